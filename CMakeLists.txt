@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(beatd VERSION 0.1.0 LANGUAGES CXX)
+
+option(BEATD_BUILD_DAEMON "Build beatd itself, which needs the audio libraries" ${PROJECT_IS_TOP_LEVEL})
+option(BEATD_BUILD_TESTS "Build the tests and benchmarks" OFF)
+
+include(cmake/Settings.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(platform)
+add_subdirectory(proto)
+add_subdirectory(clients)
+if(BEATD_BUILD_DAEMON)
+  add_subdirectory(daemon)
+endif()
+if(BEATD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,4 @@
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(beatd_core STATIC ${sources})
+target_include_directories(beatd_core PUBLIC include)
+target_compile_features(beatd_core PUBLIC cxx_std_20)

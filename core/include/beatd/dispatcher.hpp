@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "beatd/event.hpp"
+
+namespace beatd {
+
+/// All that is needed to say what is heard when.
+struct Timeline {
+  std::shared_ptr<const Plan> plan;
+  ClockMap clock;
+};
+
+/// An announcement or a revision, and when it fell due.
+struct Dispatch {
+  Event event;
+  DaemonTime due;
+};
+
+/// Orders dispatches from several dispatchers.
+inline bool sent_before(const Dispatch& a, const Dispatch& b) {
+  return std::tie(a.due, a.event.kind) < std::tie(b.due, b.event.kind);
+}
+
+/// Announces each selected event once, one lead before it is heard, and revises announcements
+/// that a new plan or a jump of the clock has made wrong. One thread at a time.
+class Dispatcher {
+ public:
+  /// Nothing that was due before `joined_at` is sent.
+  Dispatcher(Selector selector, Lead lead, DaemonTime joined_at);
+
+  /// Returns what is due by `now`, oldest first. Call it whenever the plan changes.
+  std::vector<Dispatch> poll(const Timeline& timeline, DaemonTime now);
+  /// When poll() next has work, if the plan stays as it is.
+  [[nodiscard]] DaemonTime next_due(const ClockMap& clock) const;
+
+  /// What was announced stays announced; what the new lead makes overdue goes out late.
+  void set_lead(Lead lead);
+  /// Cancels what was announced and is not yet heard, for when the daemon has gone.
+  std::vector<Dispatch> abandon(DaemonTime now);
+
+ private:
+  struct Waiting {
+    Scheduled event;
+    Frame due_frame;  ///< The lead in beats is counted here, the lead in time is not.
+    bool late = false;
+  };
+  struct Announced {
+    Event event;
+    PlayerTime time;
+    bool held = false;
+    bool silent = false;  ///< It was due before we joined, so nobody knows of it.
+  };
+
+  void adopt(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out);
+  void revise(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out);
+  void scan(const ClockMap& clock, DaemonTime now);
+  void forget_heard(DaemonTime now);
+  [[nodiscard]] Frame due_frame(const Scheduled& event) const;
+  [[nodiscard]] DaemonTime due_time(const Waiting& waiting, const ClockMap& clock) const;
+  [[nodiscard]] Nanoseconds longest_lead() const;
+  [[nodiscard]] Nanoseconds memory() const;
+
+  Selector selector_;
+  Lead lead_;
+  DaemonTime joined_at_;
+  DaemonTime polled_at_;
+  DaemonTime next_scan_;
+  std::shared_ptr<const Plan> plan_;
+  std::uint64_t clock_jumps_ = 0;
+  bool lead_changed_ = false;
+  Frame scanned_to_;
+  Frame forgotten_to_{INT64_MIN};
+  std::deque<Waiting> waiting_;
+  std::map<EventKey, Announced> announced_;
+};
+
+}  // namespace beatd

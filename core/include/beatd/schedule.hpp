@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "beatd/plan.hpp"
+#include "beatd/topic.hpp"
+
+namespace beatd {
+
+/// What makes an event the same event in two plans, whenever it is heard.
+struct EventKey {
+  std::size_t player = 0;
+  Occurrence occurrence;
+  std::int64_t index = 0;
+
+  auto operator<=>(const EventKey&) const = default;
+};
+
+/// The indices of the events of kind `segment`, in the order in which they share a frame.
+enum class SegmentMark { exit, end, loop, entry };
+
+/// An event as a plan holds it. It points into the plan, and must not outlive it.
+struct Scheduled {
+  EventKey key;
+  PlayerTime time{};
+  std::optional<ExactFrame> frame{};  ///< Empty while a pause holds it.
+  const Voice* voice = nullptr;
+  SongTime song_time{};
+  const Cue* cue = nullptr;
+  const Notice* notice = nullptr;
+  bool midway = false;  ///< A span cue that was entered after its start.
+};
+
+/// The selected events whose nearest frame is in [first, end), in order.
+std::vector<Scheduled> events_between(const Plan& plan, const Selector& selector, Frame first,
+                                      Frame end);
+
+/// One player's selected events in [first, end) of its own time, held or not, in order.
+std::vector<Scheduled> player_events(const Player& player, std::size_t player_index,
+                                     const Selector& selector, PlayerTime first, PlayerTime end);
+
+/// The part of an event's topic that follows the player: `sword`, `entry/combat`; or nothing.
+std::string event_name(const Scheduled& event, EventKind kind);
+
+}  // namespace beatd

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "beatd/score.hpp"
+
+namespace beatd {
+
+/// Stereo audio that can be read at any frame. Only the daemon has any.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+
+  [[nodiscard]] virtual SampleRate rate() const = 0;
+  // The audio thread calls none of the rest.
+  /// Provisional until it is decoded, and kForever if there is not even a guess.
+  [[nodiscard]] virtual SongTime length() const = 0;
+  /// Damage that has come to light, in one line. Each is told once; otherwise empty.
+  [[nodiscard]] virtual std::string take_fault() const = 0;
+  /// Fills both channels, with silence past the end.
+  /// Returns false if those frames are not decoded yet.
+  virtual bool read(FrameCount first, std::span<float> left, std::span<float> right) const = 0;
+};
+
+/// One of the recordings that sound together in a segment.
+struct Stem {
+  std::string name;
+  std::shared_ptr<const Recording> audio;
+};
+
+/// Half-open: [start, end).
+struct Region {
+  SongTime start{};
+  SongTime end{};
+
+  bool operator==(const Region&) const = default;
+  [[nodiscard]] SongTime length() const { return end - start; }
+};
+
+/// A piece of music that a player can play. Without stems it is a silent clock.
+struct Segment {
+  std::string name;
+  std::shared_ptr<const Score> score;
+  SongTime length = kForever;
+  std::vector<Stem> stems{};
+
+  /// Moves a time back onto a sample, so that playing from it needs no resampling.
+  [[nodiscard]] SongTime snap(SongTime time) const {
+    return stems.empty() || time >= kForever ? time : stems.front().audio->rate().snap_down(time);
+  }
+};
+
+}  // namespace beatd

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "beatd/time.hpp"
+
+namespace beatd {
+
+constexpr double kMinBpm = 1;
+constexpr double kMaxBpm = 10'000;
+
+/// Throws unless `bpm` is a usable tempo.
+void check_bpm(double bpm);
+
+/// A stretch of steady or ramping tempo, which lasts until the next.
+struct TempoSection {
+  Quarters quarter;
+  double seconds = 0;
+  double bpm = 120;  ///< Quarter notes a minute, at the start.
+  double slope = 0;  ///< Change of `bpm` with each quarter note.
+};
+
+/// Maps quarter notes to song time and back. The first tempo reaches back through any pickup.
+class TempoMap {
+ public:
+  /// `first_downbeat` is in seconds, and may lie before the start of the audio.
+  explicit TempoMap(double bpm, double first_downbeat = 0);
+  /// Throws unless the sections are valid and in order.
+  explicit TempoMap(std::vector<TempoSection> sections);
+
+  /// Adds a change, after all earlier ones. A ramp glides to it from the change before.
+  void change(Quarters at, double bpm, bool ramp = false);
+  void change_at_time(double seconds, double bpm, bool ramp = false);
+
+  [[nodiscard]] SongTime time_of(Quarters quarter) const;
+  [[nodiscard]] Quarters quarter_at(SongTime time) const;
+  [[nodiscard]] double bpm_at(Quarters quarter) const;
+  [[nodiscard]] const std::vector<TempoSection>& sections() const { return sections_; }
+
+ private:
+  std::vector<TempoSection> sections_;
+};
+
+}  // namespace beatd

@@ -1,0 +1,41 @@
+#include "beatd/event.hpp"
+
+namespace beatd {
+
+Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector,
+               const Scheduled& scheduled) {
+  const Player& player = plan.players[scheduled.key.player];
+  const Occurrence occurrence = scheduled.key.occurrence;
+  const std::string stem = selector.stem();
+
+  Event event;
+  event.kind = selector.kind;
+  event.player = player.name;
+  event.name = event_name(scheduled, selector.kind);
+  event.topic = stem + player.name + '/';
+  if (!event.name.empty() && selector.kind != EventKind::transport) {
+    event.topic += event.name + '/';
+  }
+  event.index = scheduled.key.index;
+  event.id = plan.run_id + '/' + player.name + '/' + std::to_string(occurrence.command) + '.' +
+             std::to_string(occurrence.pass) + '/' + stem + std::to_string(event.index);
+  event.frame = scheduled.frame.value().nearest();
+  event.heard_at = clock.time_of(event.frame);
+  event.late = scheduled.midway;
+  if (selector.kind == EventKind::grid) {
+    event.name = selector.grid.name;
+  }
+  if (scheduled.cue != nullptr) {
+    event.payload = scheduled.cue->payload;
+    event.duration_seconds = to_seconds(scheduled.cue->duration);
+  }
+  if (scheduled.voice != nullptr) {
+    const double speed = player.transport.span_at(event.frame).speed_at(event.frame);
+    event.position = position_in(*scheduled.voice, scheduled.song_time, speed);
+  } else {
+    event.position = position_at(player, event.frame);
+  }
+  return event;
+}
+
+}  // namespace beatd

@@ -1,0 +1,190 @@
+#include "beatd/schedule.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace beatd {
+namespace {
+
+/// Gathers the events of one voice that fall in a window of player time.
+class VoiceEvents {
+ public:
+  VoiceEvents(const Player& player, std::size_t player_index, const Voice& voice,
+              const Selector& selector, PlayerTime first, PlayerTime end,
+              std::vector<Scheduled>& out)
+      : player_(player),
+        player_index_(player_index),
+        voice_(voice),
+        score_(*voice.segment->score),
+        selector_(selector),
+        first_(first),
+        end_(end),
+        out_(out) {
+    const bool seam_before = voice.opening != Voice::Opening::jump;
+    owned_ = {voice.from - (seam_before ? kSeamGrace : SongTime{}), voice.events_to};
+    window_ = {first <= voice.start ? owned_.start : voice.song_time(first),
+               std::min(owned_.end, voice.song_time(std::min(end, voice.end)))};
+  }
+
+  void add_grid() {
+    for (const auto& point : grid_points(score_, selector_.grid, window_)) {
+      add({.song_time = point.time}, point.index);
+    }
+  }
+
+  void add_cues() {
+    if (first_ <= voice_.start) {
+      for (const Cue* cue : score_.cues.spans_touching(voice_.from, owned_.start)) {
+        if (plays(*cue)) {
+          add({.song_time = voice_.from, .cue = cue, .midway = true}, cue->id);
+        }
+      }
+    }
+    for (const Cue& cue : score_.cues.starting(window_.start, window_.end)) {
+      add({.song_time = cue.time, .cue = &cue}, cue.id);
+    }
+  }
+
+  void add_cue_ends() {
+    for (const Cue* cue : score_.cues.spans_touching(window_.start, window_.end)) {
+      if (plays(*cue)) {
+        const SongTime time = cue->end() >= owned_.end ? voice_.to() : cue->end();
+        add({.song_time = time, .cue = cue}, cue->id);
+      }
+    }
+  }
+
+  void add_segment_marks() {
+    if (voice_.opening == Voice::Opening::entry) {
+      add_mark(SegmentMark::entry, voice_.from);
+    } else if (voice_.opening == Voice::Opening::loop) {
+      add_mark(SegmentMark::loop, voice_.from);
+    }
+    if (voice_.closing == Voice::Closing::end && voice_.end != kNever) {
+      add_mark(SegmentMark::exit, voice_.to());
+      add_mark(SegmentMark::end, voice_.to());
+    }
+  }
+
+ private:
+  /// Whether this voice starts a span that begins before its end, and so must also end it.
+  [[nodiscard]] bool plays(const Cue& span) const {
+    return span.time >= owned_.start || span.end() > voice_.from + kSeamGrace;
+  }
+
+  void add_mark(SegmentMark mark, SongTime time) {
+    add({.song_time = time}, static_cast<std::int64_t>(mark));
+  }
+
+  struct Found {
+    SongTime song_time;
+    const Cue* cue = nullptr;
+    bool midway = false;
+  };
+
+  void add(const Found& found, std::int64_t index) {
+    Scheduled event{.key = {player_index_, voice_.occurrence, index},
+                    .time = voice_.player_time(std::max(found.song_time, voice_.from)),
+                    .voice = &voice_,
+                    .song_time = found.song_time,
+                    .cue = found.cue,
+                    .midway = found.midway};
+    if (event.time < first_ || event.time >= end_ ||
+        (!selector_.name.empty() && !selector_.matches_name(event_name(event, selector_.kind)))) {
+      return;
+    }
+    // What a cut ends is over at once, even if the player is paused there.
+    const bool at_cut = voice_.closing == Voice::Closing::cut && event.time == voice_.end;
+    event.frame = at_cut ? voice_.cut_at : player_.transport.frame_of(event.time);
+    out_.push_back(event);
+  }
+
+  const Player& player_;
+  std::size_t player_index_;
+  const Voice& voice_;
+  const Score& score_;
+  const Selector& selector_;
+  PlayerTime first_;
+  PlayerTime end_;
+  std::vector<Scheduled>& out_;
+  Region owned_;   ///< The part of the song whose events are this voice's.
+  Region window_;  ///< The part of that which was asked for.
+};
+
+void add_notices(const Player& player, std::size_t player_index, const Selector& selector,
+                 PlayerTime first, PlayerTime end, std::vector<Scheduled>& out) {
+  for (const Notice& notice : player.notices) {
+    const PlayerTime time = player.transport.time_at(notice.frame);
+    if (time >= first && time < end && selector.matches_name(notice.name)) {
+      out.push_back({.key = {player_index, notice.occurrence, 0},
+                     .time = time,
+                     .frame = notice.frame,
+                     .notice = &notice});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Scheduled> player_events(const Player& player, std::size_t player_index,
+                                     const Selector& selector, PlayerTime first, PlayerTime end) {
+  std::vector<Scheduled> found;
+  if (selector.kind == EventKind::transport) {
+    add_notices(player, player_index, selector, first, end, found);
+    return found;
+  }
+  for (const Voice& voice : player.voices) {
+    if (voice.end < first || voice.start >= end || voice.start == voice.end) {
+      continue;
+    }
+    VoiceEvents events(player, player_index, voice, selector, first, end, found);
+    if (selector.kind == EventKind::cue) {
+      events.add_cues();
+    } else if (selector.kind == EventKind::cue_end) {
+      events.add_cue_ends();
+    } else if (selector.kind == EventKind::segment) {
+      events.add_segment_marks();
+    } else {
+      events.add_grid();
+    }
+  }
+  std::ranges::stable_sort(found, {}, &Scheduled::time);
+  return found;
+}
+
+std::vector<Scheduled> events_between(const Plan& plan, const Selector& selector, Frame first,
+                                      Frame end) {
+  std::vector<Scheduled> found;
+  end = std::min(end, plan.horizon);
+  for (std::size_t index = 0; index < plan.players.size() && first < end; ++index) {
+    const Player& player = plan.players[index];
+    if (!selector.player.empty() && selector.player != player.name) {
+      continue;
+    }
+    const PlayerTime from = player.transport.time_at(first - 1);
+    const PlayerTime to = player.transport.time_at(end) + SongTime{1};
+    for (const Scheduled& event : player_events(player, index, selector, from, to)) {
+      if (event.frame && event.frame->nearest() >= first && event.frame->nearest() < end) {
+        found.push_back(event);
+      }
+    }
+  }
+  std::ranges::stable_sort(found, {}, [](const Scheduled& event) { return event.frame->index; });
+  return found;
+}
+
+std::string event_name(const Scheduled& event, EventKind kind) {
+  if (event.cue != nullptr) {
+    return event.cue->name;
+  }
+  if (event.notice != nullptr) {
+    return event.notice->name;
+  }
+  if (kind == EventKind::segment) {
+    constexpr std::array kMarks{"exit/", "end/", "loop/", "entry/"};
+    return kMarks.at(static_cast<std::size_t>(event.key.index)) + event.voice->segment->name;
+  }
+  return {};
+}
+
+}  // namespace beatd

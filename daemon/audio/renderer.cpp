@@ -1,0 +1,37 @@
+#include "audio/renderer.hpp"
+
+namespace beatd {
+
+void Renderer::render(std::span<float> stereo, DeviceTiming timing) noexcept {
+  const FrameCount frames = std::ssize(stereo) / 2;
+  const Frame first{next_frame_.fetch_add(frames)};
+  reports_.try_enqueue({first, frames, timing.woke_at, timing.dac_lead, timing.underflow});
+
+  if (const Mix* offered = nullptr; offers_.try_dequeue(offered)) {
+    const bool in_time = offered->first_changed >= first;
+    if (in_time) {
+      mix_ = offered;
+    }
+    verdicts_.try_enqueue(in_time);
+  }
+  if (mix_ == nullptr) {
+    std::ranges::fill(stereo, 0.0F);
+    return;
+  }
+  if (!mixer_.mix(*mix_->plan, mix_->blocks, first, stereo)) {
+    ++starved_blocks_;
+  }
+  mix_->metronome.add_to(first, stereo);
+}
+
+std::optional<bool> Renderer::verdict() {
+  bool taken = false;
+  return verdicts_.try_dequeue(taken) ? std::optional(taken) : std::nullopt;
+}
+
+std::optional<CallbackReport> Renderer::take_report() {
+  CallbackReport report;
+  return reports_.try_dequeue(report) ? std::optional(report) : std::nullopt;
+}
+
+}  // namespace beatd

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "beatd/v1/command.pb.h"
+#include "server/config.hpp"
+
+/// What `beatd` does once its options are read. Each throws Error.
+namespace beatd::cli {
+
+struct PlayOptions {
+  std::optional<v1::Command> load;  ///< Without one the daemon is idle until it is told.
+  bool click = false;
+  bool exit_at_end = false;
+};
+
+void run_daemon(const DaemonConfig& config, const PlayOptions& options);
+
+struct RenderOptions {
+  std::optional<double> seconds;  ///< By default, the length of the song.
+  std::string script;
+  std::string out;
+  std::vector<std::string> topics;
+};
+
+void render(const DaemonConfig& config, const PlayOptions& music, const RenderOptions& options);
+
+struct InspectOptions {
+  std::vector<std::string> files;
+  std::optional<double> until;  ///< Seconds.
+  bool json = false;
+};
+
+void inspect(const v1::Load& settings, const InspectOptions& options);
+
+void list_devices();
+
+}  // namespace beatd::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "conductor/deck.hpp"
+
+namespace beatd {
+
+/// Turns orders into plans. It is a plain value that reads no clock: to try something, copy it.
+///
+/// It holds what has happened up to now() and the orders that are still to land. The future is
+/// not stored: unroll() plays it out on a copy, so withdrawing an order needs no undoing.
+class Conductor {
+ public:
+  Conductor(SampleRate rate, FrameCount declick);
+
+  /// Takes an order at now(). Throws Error, and changes nothing, if it cannot be carried out.
+  Receipt submit(Order order);
+  /// Moves now() forward, landing the orders that fall due.
+  void advance(Frame frame);
+  void replace(const Segment& old, const std::shared_ptr<const Segment>& segment);
+
+  /// The plan around now(), if no more orders come. Its run id and version are left blank.
+  [[nodiscard]] Plan unroll() const;
+  /// What the players have loaded or are about to.
+  [[nodiscard]] std::vector<std::shared_ptr<const Segment>> segments() const;
+  [[nodiscard]] Frame now() const { return now_; }
+
+ private:
+  struct Pending {
+    OrderId id;
+    Order order;
+  };
+
+  /// Lands orders up to `frame`, or until `watched` has landed, and then returns its frame.
+  /// An order that fails is dropped; if it is `watched`, the error is thrown.
+  std::optional<Frame> run_to(Frame frame, OrderId watched = 0);
+  void land(const Pending& pending);
+  [[nodiscard]] std::optional<Frame> landing(const Order& order, Frame limit) const;
+  void withdraw(OrderId id);
+  void drop_needless_boundary(Order& order) const;
+  [[nodiscard]] const Deck& deck(const std::string& name) const;
+  Deck& deck_for(const Step& step);
+  void add_players(const Order& order);
+
+  SampleRate rate_;
+  FrameCount declick_;
+  Frame now_;
+  OrderId next_id_ = 1;
+  std::vector<Deck> decks_;
+  std::vector<Pending> pending_;
+};
+
+}  // namespace beatd

@@ -1,0 +1,187 @@
+#include "engine/engine.hpp"
+
+#include <map>
+
+namespace beatd {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds kReplanEvery = 2s;
+/// Audio is loaded this far ahead, and topped up when less than kLoadedAtLeast is left.
+constexpr Nanoseconds kLoadAhead = 2s;
+constexpr Nanoseconds kLoadedAtLeast = 1500ms;
+/// A command waits for only this much of its audio. The rest follows with the next mix.
+constexpr Nanoseconds kLoadForCommand = 400ms;
+constexpr std::size_t kMaxWaiting = 1024;
+
+bool moves_playhead(const Step& step) {
+  return std::holds_alternative<action::Seek>(step.action) ||
+         std::holds_alternative<action::Load>(step.action) ||
+         std::holds_alternative<action::Stop>(step.action);
+}
+
+bool supersedes(const Order& later, const Order& earlier) {
+  return std::ranges::any_of(later.steps, [&](const Step& step) {
+    return moves_playhead(step) && std::ranges::any_of(earlier.steps, [&](const Step& other) {
+             return other.player == step.player;
+           });
+  });
+}
+
+}  // namespace
+
+Engine::Engine(Renderer& renderer, SampleRate rate, Nanoseconds declick, std::string run_id,
+               Listener listener)
+    : renderer_(renderer),
+      rate_(rate),
+      run_id_(std::move(run_id)),
+      listener_(std::move(listener)),
+      conductor_(rate, rate.frames(declick)) {}
+
+void Engine::submit(Job job) {
+  if (waiting_.size() >= kMaxWaiting) {
+    job.done(Error("1024 commands are already queued"));
+  } else {
+    waiting_.push_back(std::move(job));
+  }
+}
+
+void Engine::set_click(bool on) {
+  click_ = on;
+  loaded_to_ = {};
+}
+
+void Engine::refuse_waiting(const Error& error) {
+  for (; !waiting_.empty(); waiting_.pop_front()) {
+    waiting_.front().done(error);
+  }
+}
+
+void Engine::propose() {
+  const Frame next = renderer_.next_frame();
+  const bool running_low = loaded_to_ - next < frames(kLoadedAtLeast);
+  if (flight_ || (waiting_.empty() && !running_low)) {
+    return;
+  }
+  Flight flight{.conductor = conductor_};
+  Mix& mix = *flight.mix;
+  flight.conductor.advance(next + margin_);
+  const Frame from = flight.conductor.now();
+  const bool resized = take_new_lengths(flight.conductor);
+  take_jobs(flight);
+
+  mix.plan = playing_->plan;
+  if (!flight.jobs.empty() || resized) {
+    mix.first_changed = from;
+  }
+  if (mix.first_changed == from || !mix.plan || from - planned_at_ >= frames(kReplanEvery)) {
+    auto plan = std::make_shared<Plan>(flight.conductor.unroll());
+    plan->run_id = run_id_;
+    plan->version = mix.plan ? mix.plan->version + 1 : 1;
+    mix.plan = std::move(plan);
+  } else if (!running_low) {
+    return;
+  }
+
+  flight.loaded_to = from + frames(flight.jobs.empty() ? kLoadAhead : kLoadForCommand);
+  if (!mix.blocks.load(*mix.plan, next, flight.loaded_to, {&playing_->blocks, &spare_blocks_})) {
+    flight.loaded_to = next;  // Playing has caught up with a decoder.
+  }
+  if (click_) {
+    mix.metronome = Metronome(*mix.plan, next, flight.loaded_to);
+  }
+  renderer_.offer(mix);
+  flight_ = std::move(flight);
+}
+
+void Engine::take_jobs(Flight& flight) {
+  std::deque<Job> not_ready;
+  for (; !waiting_.empty(); waiting_.pop_front()) {
+    Job& job = waiting_.front();
+    const std::size_t taken = flight.jobs.size();
+    if (!take_job(job, flight)) {
+      not_ready.push_back(std::move(job));
+    } else if (flight.jobs.size() > taken) {
+      // A jump that is still waiting for its audio must not undo a later one.
+      std::erase_if(not_ready, [&](const Job& earlier) {
+        const bool stale = supersedes(flight.jobs.back().first.order, earlier.order);
+        if (stale) {
+          earlier.done(Error("a later command replaced this one before its audio was decoded"));
+        }
+        return stale;
+      });
+    }
+  }
+  waiting_ = std::move(not_ready);
+}
+
+bool Engine::take_job(Job& job, Flight& flight) {
+  try {
+    Conductor trial = flight.conductor;
+    const Receipt receipt = trial.submit(job.order);
+    if (receipt.frame && std::ranges::any_of(job.order.steps, moves_playhead)) {
+      const Plan plan = trial.unroll();
+      const Frame end = std::min(*receipt.frame + frames(kLoadForCommand), plan.horizon);
+      if (!spare_blocks_.load(plan, std::min(*receipt.frame, end), end, {&playing_->blocks})) {
+        return false;
+      }
+    }
+    flight.conductor = std::move(trial);
+    flight.jobs.emplace_back(std::move(job), receipt);
+  } catch (const Error& error) {
+    job.done(error);
+  }
+  return true;
+}
+
+bool Engine::take_new_lengths(Conductor& conductor) const {
+  bool changed = false;
+  for (const auto& segment : conductor.segments()) {
+    SongTime length = segment->stems.empty() ? segment->length : SongTime::zero();
+    for (const Stem& stem : segment->stems) {
+      length = std::max(length, stem.audio->length());
+      if (const std::string fault = stem.audio->take_fault(); !fault.empty()) {
+        listener_.on_warning(fault);
+      }
+    }
+    if (length != segment->length) {
+      auto resized = std::make_shared<Segment>(*segment);
+      resized->length = length;
+      conductor.replace(*segment, resized);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+void Engine::collect() {
+  const auto taken = flight_ ? renderer_.verdict() : std::nullopt;
+  if (!taken) {
+    return;
+  }
+  Flight flight = std::move(*flight_);
+  flight_.reset();
+  if (!*taken) {
+    margin_ = std::min(2 * margin_ + frames(2ms), frames(1s));
+    spare_blocks_ = std::move(flight.mix->blocks);
+    for (auto job = flight.jobs.rbegin(); job != flight.jobs.rend(); ++job) {
+      waiting_.push_front(std::move(job->first));
+    }
+    return;
+  }
+  margin_ = 0;
+  spare_blocks_ = {};
+  loaded_to_ = flight.loaded_to;
+  conductor_ = std::move(flight.conductor);
+  std::swap(playing_, flight.mix);
+  if (playing_->plan != flight.mix->plan) {
+    planned_at_ = conductor_.now();
+    listener_.on_plan(playing_->plan);
+  }
+  for (const auto& [job, receipt] : flight.jobs) {
+    job.done(receipt);
+  }
+}
+
+}  // namespace beatd

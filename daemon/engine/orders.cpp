@@ -1,0 +1,123 @@
+#include "engine/orders.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "beatd/error.hpp"
+#include "beatd/wire/convert.hpp"
+#include "beatd/wire/topics.hpp"
+
+namespace beatd {
+namespace {
+
+constexpr int kLargestBatch = 256;
+
+Nanoseconds checked_duration(std::int64_t ns, std::string_view what) {
+  if (ns < 0 || Nanoseconds{ns} > std::chrono::minutes{10}) {
+    throw Error(fmt::format("{} must be from 0 to 10 minutes", what));
+  }
+  return Nanoseconds{ns};
+}
+
+action::Loop loop_action(const v1::Loop& loop) {
+  return {.on = !loop.off(),
+          .start = loop.has_start() ? std::optional(wire::from_proto(loop.start())) : std::nullopt,
+          .end = loop.has_end() ? std::optional(wire::from_proto(loop.end())) : std::nullopt};
+}
+
+action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prepared) {
+  if (load.path().empty() && !load.has_bpm() && load.maps().empty()) {
+    throw Error("there is nothing to play; name a song, or give --bpm for a silent clock");
+  }
+  const Song song = open_song(load, decoding);
+  prepared.warnings.insert(prepared.warnings.end(), song.warnings.begin(), song.warnings.end());
+  return {.segment = song.segment,
+          .loop = load.has_loop() ? loop_action(load.loop()) : action::Loop{.on = false},
+          .paused = load.paused()};
+}
+
+Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepared) {
+  switch (command.action_case()) {
+    case v1::Command::kPlay:
+      return action::Play{};
+    case v1::Command::kPause:
+      return action::Pause{};
+    case v1::Command::kResume:
+      return action::Resume{};
+    case v1::Command::kStop:
+      return action::Stop{};
+    case v1::Command::kSeek:
+      return action::Seek{wire::from_proto(command.seek())};
+    case v1::Command::kLoop:
+      return loop_action(command.loop());
+    case v1::Command::kSpeed:
+      return action::Speed{command.speed().value(),
+                           checked_duration(command.speed().over_ns(), "a ramp")};
+    case v1::Command::kGain:
+      return action::Gain{command.gain().value(),
+                          checked_duration(command.gain().over_ns(), "a fade")};
+    case v1::Command::kLoad:
+      return load_action(command.load(), decoding, prepared);
+    case v1::Command::ACTION_NOT_SET:
+      throw Error("the command has no action that this daemon knows");
+    default:
+      throw Error("a batch can hold only commands for players");
+  }
+}
+
+void set_timing(const v1::When& when, const std::string& player, const ClockMap& clock,
+                Order& order) {
+  if (!when.at().empty() && when.at() != "now") {
+    order.boundary = wire::parse_boundary(when.at());
+    order.boundary->player = when.on_player().empty() ? player : when.on_player();
+  } else if (!when.on_player().empty()) {
+    throw Error("--on needs a boundary to wait for, such as --at bar");
+  }
+  order.delay = checked_duration(when.delay_ns(), "a delay");
+  if (when.heard_at_ns() > 0) {
+    order.not_before = clock.frame_at(wire::daemon_time(when.heard_at_ns())).nearest();
+  }
+}
+
+}  // namespace
+
+bool is_daemon_command(const v1::Command& command) {
+  return command.has_latency_ns() || command.has_click() || command.has_quit();
+}
+
+bool opens_files(const v1::Command& command) {
+  return command.has_load() || std::ranges::any_of(command.batch().commands(),
+                                                   [](auto& inner) { return inner.has_load(); });
+}
+
+Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding) {
+  Prepared prepared;
+  Order& order = prepared.order;
+  const std::string player(command.player().empty() ? wire::kDefaultPlayer : command.player());
+  set_timing(command.when(), player, clock, order);
+  if (command.has_cancel()) {
+    order.cancels = command.cancel();
+  } else if (!command.has_batch()) {
+    order.steps.push_back({to_action(command, decoding, prepared), player});
+  } else if (const int size = command.batch().commands_size(); size == 0 || size > kLargestBatch) {
+    throw Error("a batch must hold from 1 to 256 commands");
+  }
+  for (const v1::Command& inner : command.batch().commands()) {
+    if (inner.has_when()) {
+      throw Error("say when for the whole batch, not for a command in it");
+    }
+    order.steps.push_back(
+        {to_action(inner, decoding, prepared), inner.player().empty() ? player : inner.player()});
+  }
+  return prepared;
+}
+
+Nanoseconds checked_latency(Nanoseconds latency) {
+  if (latency < -std::chrono::seconds{1} || latency > std::chrono::seconds{5}) {
+    throw Error("the extra latency must be from -1s to 5s");
+  }
+  return latency;
+}
+
+}  // namespace beatd

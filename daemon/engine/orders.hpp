@@ -1,0 +1,26 @@
+#pragma once
+
+#include "beatd/clock_map.hpp"
+#include "conductor/order.hpp"
+#include "import/song.hpp"
+
+namespace beatd {
+
+/// A command made ready for the conductor, with its files open.
+struct Prepared {
+  Order order;
+  std::vector<std::string> warnings;
+};
+
+/// Whether a command concerns the daemon rather than a player.
+bool is_daemon_command(const v1::Command& command);
+/// Whether prepare() reads files for it, and so may take long.
+bool opens_files(const v1::Command& command);
+
+/// Checks and converts a command that is not a daemon command. Throws Error.
+Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding);
+
+/// Throws Error unless it is from -1 s to 5 s.
+Nanoseconds checked_latency(Nanoseconds latency);
+
+}  // namespace beatd

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "beatd/error.hpp"
+
+namespace beatd {
+
+/// `FILE: cause`, or `FILE:LINE: cause`.
+Error file_error(const std::filesystem::path& path, std::string_view cause, std::size_t line = 0);
+
+/// A file name, which may hold any bytes, made fit for a protobuf string.
+std::string as_utf8(const std::string& bytes);
+
+/// Throws unless the path is an ordinary file that can be read.
+void check_readable(const std::filesystem::path& path);
+
+/// The whole of a map, script or configuration. Refuses a file of more than 256 MB unread.
+std::string read_bytes(const std::filesystem::path& path);
+
+/// The same as UTF-8 with LF line ends. The file is UTF-8, or has a byte order mark.
+std::string read_text(const std::filesystem::path& path);
+
+}  // namespace beatd

@@ -1,0 +1,111 @@
+#include "import/score_builder.hpp"
+
+#include <algorithm>
+
+#include "import/files.hpp"
+
+namespace beatd {
+namespace {
+
+/// A time that was rounded to the millisecond still means the nearby 1/192 note.
+Quarters snap_to_grid(const TempoMap& tempo, SongTime time) {
+  const Quarters exact = tempo.quarter_at(time);
+  const Quarters round{std::round(exact.count * 48) / 48};
+  return std::chrono::abs(tempo.time_of(round) - time) <= std::chrono::milliseconds{1} ? round
+                                                                                       : exact;
+}
+
+void apply_tempo_mark(const TempoMark& mark, const TempoOptions& options, Score& score) {
+  const auto* time = std::get_if<SongTime>(&mark.at);
+  const bool from_top = time != nullptr && *time <= SongTime::zero();
+  if (mark.bpm && !score.tempo) {
+    // The first tempo given at a time puts the first downbeat there.
+    const double downbeat = time != nullptr ? to_seconds(*time) : 0;
+    score.tempo = TempoMap(*mark.bpm, options.first_downbeat.value_or(downbeat));
+  } else if (mark.bpm && time != nullptr) {
+    score.tempo->change_at_time(
+        from_top ? score.tempo->sections().back().seconds : to_seconds(*time), *mark.bpm, mark.ramp);
+  } else if (mark.bpm) {
+    score.tempo->change(quarter_of(score.meters, std::get<BarBeat>(mark.at)), *mark.bpm, mark.ramp);
+  }
+  if (!mark.meter) {
+    return;
+  }
+  Quarters at;
+  if (time == nullptr) {
+    at = quarter_of(score.meters, std::get<BarBeat>(mark.at));
+  } else if (score.tempo) {
+    at = std::max(Quarters{}, snap_to_grid(*score.tempo, *time));
+  } else if (!from_top) {
+    throw Error("a change of meter at a time needs a tempo; give one with --bpm");
+  }
+  if (at > Quarters{} || !options.meter) {
+    score.meters.change(at, *mark.meter);
+  }
+}
+
+/// Rows may come in any order, as long as all their places are of one kind.
+void sort_tempo_marks(std::vector<TempoMark>& marks) {
+  const auto same_kind = [&](const TempoMark& m) { return m.at.index() == marks[0].at.index(); };
+  if (std::ranges::all_of(marks, same_kind)) {
+    std::ranges::stable_sort(marks, {}, [](const TempoMark& mark) {
+      const auto* place = std::get_if<BarBeat>(&mark.at);
+      return place != nullptr ? std::pair{place->bar, place->beat}
+                              : std::pair{std::get<SongTime>(mark.at).count(), 0.0};
+    });
+  }
+}
+
+/// --bpm is the tempo at the start. A map's own first tempo there gives way to it.
+void apply_tempo_marks(MapFile& map, const TempoOptions& options, Score& score) {
+  sort_tempo_marks(map.tempo);
+  for (TempoMark& mark : map.tempo) {
+    try {
+      apply_tempo_mark(mark, options, score);
+      if (options.bpm && score.tempo->sections().size() == 1) {
+        score.tempo->change({}, *options.bpm);
+      }
+    } catch (const Error& error) {
+      throw file_error(map.path, error.what(), mark.line);
+    }
+  }
+}
+
+Cue place_cue(CueMark mark, const Score& score) {
+  const SongTime time = score.time_of(mark.at);
+  const SongTime duration = mark.end ? score.time_of(*mark.end) - time : mark.duration;
+  if (duration < SongTime::zero()) {
+    throw Error("this cue ends before it starts");
+  }
+  return {std::move(mark.name), time, duration, std::move(mark.payload)};
+}
+
+}  // namespace
+
+Score build_score(const TempoOptions& options, std::vector<MapFile> maps) {
+  Score score{.tempo = {}, .meters = MeterMap{options.meter.value_or(Meter{})}, .cues = {}};
+  if (options.bpm) {
+    score.tempo = TempoMap(*options.bpm, options.first_downbeat.value_or(0));
+  }
+  std::size_t count = 0;
+  for (MapFile& map : maps) {
+    apply_tempo_marks(map, options, score);
+    count += map.cues.size();
+  }
+  std::vector<Cue> cues;
+  cues.reserve(count);
+  for (MapFile& map : maps) {
+    for (CueMark& mark : map.cues) {
+      const std::size_t line = mark.line;
+      try {
+        cues.push_back(place_cue(std::move(mark), score));
+      } catch (const Error& error) {
+        throw file_error(map.path, error.what(), line);
+      }
+    }
+  }
+  score.cues = CueList::numbered(std::move(cues));
+  return score;
+}
+
+}  // namespace beatd

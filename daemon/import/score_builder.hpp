@@ -1,0 +1,17 @@
+#pragma once
+
+#include "import/map_file.hpp"
+
+namespace beatd {
+
+/// What the user said about the tempo outright. It wins over any file.
+struct TempoOptions {
+  std::optional<double> bpm{};
+  std::optional<Meter> meter{};
+  std::optional<double> first_downbeat{};  ///< Seconds.
+};
+
+/// Throws Error, naming the file and line of a mark that cannot be placed.
+Score build_score(const TempoOptions& options, std::vector<MapFile> maps);
+
+}  // namespace beatd

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "beatd/segment.hpp"
+#include "beatd/v1/command.pb.h"
+
+namespace beatd {
+
+/// A segment, and what the user should know about it.
+struct Song {
+  std::shared_ptr<const Segment> segment;
+  std::vector<std::string> warnings;
+};
+
+enum class Decoding { in_background, to_the_end };
+
+/// Reads the audio and maps that a load command names; any of them may be absent. Throws Error.
+Song open_song(const v1::Load& load, Decoding decoding);
+
+}  // namespace beatd

@@ -1,0 +1,197 @@
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+
+#include "beatd/error.hpp"
+#include "beatd/wire/commands.hpp"
+#include "beatd/wire/text.hpp"
+#include "cli/subcommands.hpp"
+
+namespace beatd::cli {
+namespace {
+
+/// All that the command line said.
+struct Arguments {
+  std::string song;
+  /// The music options, in the words of the load command, which already knows how to read them.
+  std::vector<std::string> load_words{"load"};
+  std::string config_file;
+  std::vector<std::pair<std::string, std::string>> settings;
+  PlayOptions play;
+  RenderOptions render;
+  InspectOptions inspect;
+
+  [[nodiscard]] v1::Command load() const {
+    v1::Command command = wire::parse_command(load_words);
+    command.mutable_load()->set_path(song);
+    return command;
+  }
+
+  [[nodiscard]] DaemonConfig config() const {
+    DaemonConfig config;
+    if (!config_file.empty()) {
+      config.read(config_file);
+    }
+    for (const auto& [key, value] : settings) {
+      config.set(key, value);
+    }
+    return config;
+  }
+};
+
+struct OptionHelp {
+  std::string name;
+  std::string value;  ///< Empty for a flag.
+  std::string help;
+};
+
+void add_load_options(CLI::App& app, Arguments& arguments,
+                      std::initializer_list<OptionHelp> options) {
+  auto& words = arguments.load_words;
+  for (const OptionHelp& option : options) {
+    if (option.value.empty()) {
+      app.add_flag_callback(option.name, [&words, option] { words.push_back(option.name); },
+                            option.help);
+    } else {
+      app.add_option(option.name, option.help)
+          ->type_name(option.value)
+          ->expected(1)
+          ->multi_option_policy(option.name == "--map" ? CLI::MultiOptionPolicy::TakeAll
+                                                       : CLI::MultiOptionPolicy::Throw)
+          ->each([&words, option](const std::string& value) {
+            words.insert(words.end(), {option.name, value});
+          });
+    }
+  }
+}
+
+void add_settings(CLI::App& app, Arguments& arguments, std::initializer_list<OptionHelp> options) {
+  for (const OptionHelp& option : options) {
+    const auto keep = [&arguments, key = option.name.substr(2)](const std::string& value) {
+      arguments.settings.emplace_back(key, value);
+    };
+    app.add_option_function<std::string>(option.name, keep, option.help)->type_name(option.value);
+  }
+}
+
+void add_seconds(CLI::App& app, const OptionHelp& option, std::optional<double>& seconds) {
+  const auto read = [&seconds, option](const std::string& text) {
+    const auto plain = wire::to_number(text);
+    seconds = wire::parse_seconds(plain ? text + "s" : text);
+    if (*seconds <= 0) {
+      throw Error(option.name + " must be more than 0");
+    }
+  };
+  app.add_option_function<std::string>(option.name, read, option.help)->type_name(option.value);
+}
+
+void add_score_options(CLI::App& app, Arguments& arguments) {
+  add_load_options(app, arguments,
+                   {{"--bpm", "N", "Quarter notes a minute, or another note as in 4d=60"},
+                    {"--meter", "M", "4/4 by default; also 6/8, 7/8, 3+2+2/8"},
+                    {"--first-downbeat", "TIME", "Where bar 1 starts; may be negative"},
+                    {"--map", "FILE", "A file of cues or tempo changes; may be repeated"}});
+}
+
+void add_music_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("song", arguments.song, "An audio file; without one, --bpm is a silent clock");
+  add_score_options(app, arguments);
+  add_load_options(app, arguments,
+                   {{"--loop", "", "Loop the song without a gap"},
+                    {"--loop-from", "TIME", "Loop from here, as in 8s or 'bar 5'"},
+                    {"--loop-to", "TIME", "Loop up to here"},
+                    {"--paused", "", "Wait for a resume command"}});
+  app.add_flag("--click", arguments.play.click, "Mix in a metronome");
+}
+
+void add_output_options(CLI::App& app, Arguments& arguments) {
+  add_settings(app, arguments,
+               {{"--rate", "HZ", "The output's sample rate"},
+                {"--block", "FRAMES", "Frames to mix at a time"},
+                {"--declick", "TIME", "The fade at a pause, seek or stop; 5ms by default"}});
+}
+
+void add_daemon_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("--config", arguments.config_file, "A TOML file of these settings")
+      ->type_name("FILE");
+  add_settings(app, arguments,
+               {{"--device", "NAME", "An output from `beatd devices`, or null for none"},
+                {"--latency", "TIME", "Extra output latency, as for Bluetooth; may be negative"},
+                {"--events", "ENDPOINT", "Where events are published; tcp://127.0.0.1:17440"},
+                {"--control", "ENDPOINT", "Where requests are answered; tcp://127.0.0.1:17441"}});
+  add_output_options(app, arguments);
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Plays music, and publishes its beats, bars and cues with the time they are heard.",
+               "beatd");
+  app.set_version_flag("--version", "beatd " BEATD_VERSION);
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+
+  auto& play = *app.add_subcommand("play", "Play a song and publish its events");
+  add_music_options(play, arguments);
+  play.add_flag("--exit-at-end", arguments.play.exit_at_end, "Exit when the music is over");
+  add_daemon_options(play, arguments);
+
+  auto& serve = *app.add_subcommand("serve", "Run idle until a client says what to play");
+  add_daemon_options(serve, arguments);
+
+  auto& offline = *app.add_subcommand("render", "Play with no device, as fast as possible");
+  add_music_options(offline, arguments);
+  add_output_options(offline, arguments);
+  add_seconds(offline, {"--seconds", "N", "How much output; by default, the whole song"},
+              arguments.render.seconds);
+  offline.add_option("--script", arguments.render.script, "A file of lines like '2.5 speed 1.5'");
+  offline.add_option("--out", arguments.render.out, "A WAV file to write");
+  offline.add_option("--watch", arguments.render.topics, "A topic to print; may be repeated")
+      ->allow_extra_args(false);
+
+  auto& examine = *app.add_subcommand("inspect", "Show what is understood of songs and maps");
+  examine.add_option("files", arguments.inspect.files, "Songs, each followed by its maps");
+  add_score_options(examine, arguments);
+  examine.add_flag("--json", arguments.inspect.json, "Print a line of JSON for each song");
+  add_seconds(examine, {"--until", "SECONDS", "List beats up to here"}, arguments.inspect.until);
+
+  auto& devices = *app.add_subcommand("devices", "List the audio outputs");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    return app.exit(success);
+  }
+  if (play || offline) {
+    arguments.play.load = arguments.load();
+  }
+  if (play || serve) {
+    run_daemon(arguments.config(), arguments.play);
+  } else if (offline) {
+    render(arguments.config(), arguments.play, arguments.render);
+  } else if (examine) {
+    inspect(arguments.load().load(), arguments.inspect);
+  } else if (devices) {
+    list_devices();
+  } else {
+    fmt::print(stderr, "{}", app.help());
+    return EXIT_FAILURE;
+  }
+  if (std::fflush(stdout) != 0) {
+    throw Error("cannot write the output");
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace beatd::cli
+
+int main(int argc, char** argv) {
+  try {
+    spdlog::set_default_logger(spdlog::stderr_color_mt("beatd"));
+    spdlog::set_pattern("beatd: %^%l%$: %v");
+    return beatd::cli::run(argc, argv);
+  } catch (const std::exception& error) {
+    spdlog::error(error.what());
+    return EXIT_FAILURE;
+  }
+}

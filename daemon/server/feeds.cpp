@@ -1,0 +1,95 @@
+#include "server/feeds.hpp"
+
+#include <algorithm>
+
+#include "beatd/error.hpp"
+#include "beatd/wire/convert.hpp"
+#include "beatd/wire/text.hpp"
+#include "beatd/wire/topics.hpp"
+
+namespace beatd {
+namespace {
+
+constexpr std::size_t kMaxFeeds = 1024;
+
+/// The front of a prefix that names a feed: `grid/16n/`, `lead/350ms/cue/`. Empty if the prefix
+/// stops short of that, or its events are always sent.
+std::string feed_name(std::string_view prefix) {
+  const auto parts = wire::split(prefix, '/');
+  const std::size_t whole_parts = parts.size() - 1;
+  const std::size_t kind = parts[0] == "lead" ? 2 : 0;
+  if (kind > 0 && whole_parts >= 2) {
+    wire::parse_lead(parts[1]);
+  }
+  if (whole_parts <= kind || (kind == 0 && parts[0] != "grid")) {
+    return {};
+  }
+  const std::size_t needed = kind + (parts[kind] == "grid" ? 2 : 1);
+  return whole_parts < needed ? std::string{} : std::string(prefix.data(), parts[needed].data());
+}
+
+}  // namespace
+
+Feeds::Feeds(DaemonTime now) {
+  for (const Selector& selector : musical_selectors()) {
+    feeds_.emplace(selector.stem(), Feed{.dispatcher = {selector, {}, now}, .permanent = true});
+  }
+}
+
+void Feeds::subscribe(const std::string& prefix, const Timeline& timeline, DaemonTime now) {
+  const std::string name = feed_name(prefix);
+  if (name.empty()) {
+    return;
+  }
+  if (!feeds_.contains(name)) {
+    const wire::Topic topic = wire::parse_topic(name);
+    if (feeds_.size() >= kMaxFeeds) {
+      throw Error("1024 different leads and grids are already being sent");
+    }
+    Dispatcher dispatcher(topic.selector, topic.lead, now);
+    dispatcher.poll(timeline, now - Nanoseconds{1});
+    feeds_.emplace(name, Feed{.dispatcher = std::move(dispatcher), .lead_text = topic.lead_text});
+  }
+  feeds_.at(name).prefixes.insert(prefix);
+}
+
+void Feeds::unsubscribe(const std::string& prefix) {
+  std::erase_if(feeds_, [&](auto& entry) {
+    return prefix.starts_with(entry.first) && !entry.second.permanent &&
+           entry.second.prefixes.size() == 1 && entry.second.prefixes.contains(prefix);
+  });
+  for (auto& [name, feed] : feeds_) {
+    feed.prefixes.erase(prefix);
+  }
+}
+
+std::vector<Feeds::Message> Feeds::poll(const Timeline& timeline, DaemonTime now) {
+  std::vector<std::pair<Feed*, Dispatch>> due;
+  for (auto& [name, feed] : feeds_) {
+    for (Dispatch& dispatch : feed.dispatcher.poll(timeline, now)) {
+      if (dispatch.event.revision == Revision::none || !feed.lead_text.empty()) {
+        due.emplace_back(&feed, std::move(dispatch));
+      }
+    }
+  }
+  std::ranges::stable_sort(due, sent_before, &std::pair<Feed*, Dispatch>::second);
+  std::vector<Message> messages;
+  for (const auto& [feed, dispatch] : due) {
+    v1::Event event =
+        wire::to_proto(dispatch.event, wire::full_topic(dispatch.event, feed->lead_text));
+    event.set_run_id(timeline.plan->run_id);
+    event.set_sequence(++feed->sequences[event.topic()]);
+    messages.push_back({std::move(event), dispatch.due});
+  }
+  return messages;
+}
+
+DaemonTime Feeds::next_due(const ClockMap& clock) const {
+  DaemonTime next = DaemonTime::max();
+  for (const auto& [name, feed] : feeds_) {
+    next = std::min(next, feed.dispatcher.next_due(clock));
+  }
+  return next;
+}
+
+}  // namespace beatd

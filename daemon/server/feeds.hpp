@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "beatd/dispatcher.hpp"
+#include "beatd/v1/event.pb.h"
+
+namespace beatd {
+
+/// Works out what to publish, for the topics that are wanted. It touches no socket or clock.
+///
+/// A feed is one dispatcher for every player and name of one kind and lead. ZeroMQ does the rest
+/// of the filtering, so subscriptions that overlap share a feed and nothing is sent twice.
+class Feeds {
+ public:
+  struct Message {
+    v1::Event event;  ///< Complete but for sent_at_ns.
+    DaemonTime due;
+  };
+
+  explicit Feeds(DaemonTime now);
+
+  /// Throws Error if the prefix asks for a grid or lead that makes no sense.
+  void subscribe(const std::string& prefix, const Timeline& timeline, DaemonTime now);
+  void unsubscribe(const std::string& prefix);
+
+  /// What is due by `now`, oldest first.
+  std::vector<Message> poll(const Timeline& timeline, DaemonTime now);
+  [[nodiscard]] DaemonTime next_due(const ClockMap& clock) const;
+  [[nodiscard]] std::size_t size() const { return feeds_.size(); }
+
+ private:
+  struct Feed {
+    Dispatcher dispatcher;
+    std::string lead_text{};
+    bool permanent = false;
+    std::set<std::string> prefixes{};
+    std::map<std::string, std::uint64_t> sequences{};
+  };
+
+  std::map<std::string, Feed> feeds_;  ///< By the start of their topics.
+};
+
+}  // namespace beatd

@@ -1,0 +1,129 @@
+#include "server/publisher.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "beatd/error.hpp"
+#include "beatd/wire/convert.hpp"
+#include "beatd/wire/text.hpp"
+#include "beatd/wire/topics.hpp"
+
+namespace beatd {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kHeartbeatEvery = 500ms;
+/// How often the clock is looked at for dropouts while nothing is due.
+constexpr auto kLongestSleep = 25ms;
+/// zmq_poll counts whole milliseconds, so the last of a wait is left to a finer sleep.
+constexpr auto kFineWait = 2ms;
+/// Messages are built this long before they are due, so that only the send is left.
+constexpr auto kPrepareAhead = 250us;
+/// Subscriptions taken in one turn, so that a flood of them cannot hold back a beat.
+constexpr int kSubscriptionsAtOnce = 64;
+
+}  // namespace
+
+Publisher::Publisher(zmq::context_t& context, Listener& events, LiveState& state)
+    : events_(events),
+      state_(state),
+      doorbell_(context),
+      feeds_(daemon_now()),
+      extra_latency_ns_(state.status().extra_latency_ns()),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+Publisher::~Publisher() {
+  thread_.request_stop();
+  wake();
+}
+
+void Publisher::run(const std::stop_token& stop) {
+  platform::make_thread_punctual();
+  while (!stop.stop_requested()) {
+    doorbell_.clear();
+    const Timeline timeline = state_.timeline();
+    report_changes(timeline);
+    DaemonTime due = DaemonTime::max();
+    if (device_running_) {
+      for (auto& message : feeds_.poll(timeline, daemon_now() + kPrepareAhead)) {
+        platform::wait_precisely(steady_time(message.due));
+        send(message.event);
+      }
+      due = feeds_.next_due(timeline.clock) - kPrepareAhead;
+    }
+    if (read_subscriptions(timeline)) {
+      continue;
+    }
+    if (const Nanoseconds left = due - daemon_now(); left < kFineWait) {
+      std::this_thread::sleep_until(steady_time(due));
+    } else {
+      const auto wait = std::min<Nanoseconds>(left - 1ms, kLongestSleep);
+      wire::wait_readable({events_.socket(), doorbell_.socket()},
+                          std::chrono::floor<std::chrono::milliseconds>(wait));
+    }
+  }
+  send_status("goodbye");
+}
+
+bool Publisher::read_subscriptions(const Timeline& timeline) {
+  for (int count = 0; count < kSubscriptionsAtOnce; ++count) {
+    const auto frames = wire::receive(events_.socket());
+    if (frames.empty()) {
+      return count > 0;
+    }
+    const std::string_view message = frames[0].to_string_view();
+    try {
+      if (message.starts_with('\1')) {
+        feeds_.subscribe(std::string(message.substr(1)), timeline, daemon_now());
+      } else if (message.starts_with('\0')) {
+        feeds_.unsubscribe(std::string(message.substr(1)));
+      }
+    } catch (const Error& error) {
+      spdlog::warn("nothing will be sent for '{}': {}", wire::printable(message.substr(1)),
+                   error.what());
+    }
+  }
+  return true;
+}
+
+void Publisher::report_changes(const Timeline& timeline) {
+  if (const bool running = state_.device_running(); running != device_running_) {
+    device_running_ = running;
+    send_status(running ? "device_back" : "device_lost");
+    spdlog::warn(running ? "the audio device is running again" : "the audio device has stopped");
+  }
+  if (const auto dropouts = state_.dropouts(); dropouts != dropouts_) {
+    dropouts_ = dropouts;
+    send_status("dropout");
+  } else if (timeline.clock.jumps != clock_jumps_) {
+    const auto latency = state_.status().extra_latency_ns();
+    send_status(std::exchange(extra_latency_ns_, latency) != latency ? "latency" : "heartbeat");
+  } else if (daemon_now() >= next_heartbeat_) {
+    send_status("heartbeat");
+  }
+  clock_jumps_ = timeline.clock.jumps;
+}
+
+void Publisher::send_status(const std::string& name) {
+  v1::Event event;
+  event.set_topic(std::string(wire::kStatusTopic));
+  event.set_kind(v1::Event::STATUS);
+  event.set_name(name);
+  *event.mutable_status() = state_.status();
+  event.set_run_id(event.status().run_id());
+  event.set_sequence(++status_sequence_);
+  event.set_id(fmt::format("{}/status/{}", event.run_id(), status_sequence_));
+  const DaemonTime now = daemon_now();
+  event.set_heard_at_ns(wire::to_ns(now));
+  event.set_frame(state_.timeline().clock.frame_at(now).nearest().index);
+  send(event);
+  next_heartbeat_ = now + kHeartbeatEvery;
+}
+
+void Publisher::send(v1::Event& event) {
+  event.set_sent_at_ns(wire::to_ns(daemon_now()));
+  const std::string bytes = event.SerializeAsString();
+  wire::send(events_.socket(), std::array<std::string_view, 2>{event.topic(), bytes});
+}
+
+}  // namespace beatd

@@ -1,0 +1,64 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "beatd/platform.hpp"
+
+namespace beatd::platform {
+
+bool make_thread_punctual() {
+  prctl(PR_SET_TIMERSLACK, 1UL);
+  // Above ordinary threads, and below a sound server's.
+  const sched_param priority{.sched_priority = 2};
+  return pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) == 0;
+}
+
+File open_scratch_file() {
+  // Not /tmp, which is often memory.
+  const char* chosen = secure_getenv("TMPDIR");
+  std::string path = std::string(chosen != nullptr ? chosen : "/var/tmp") + "/beatd-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) {
+    return nullptr;
+  }
+  unlink(path.c_str());
+  return File{fdopen(descriptor, "w+b")};
+}
+
+bool seek(std::FILE* file, std::int64_t offset) { return fseeko(file, offset, SEEK_SET) == 0; }
+
+File try_lock_file(const std::string& path) {
+  File file{std::fopen(path.c_str(), "ae")};
+  return file && flock(fileno(file.get()), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : nullptr;
+}
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+QuietStderr::QuietStderr() : saved_(dup(STDERR_FILENO)) {
+  if (const File nowhere{std::fopen("/dev/null", "we")}) {
+    dup2(fileno(nowhere.get()), STDERR_FILENO);
+  }
+}
+
+QuietStderr::~QuietStderr() {
+  dup2(saved_, STDERR_FILENO);
+  close(saved_);
+}
+
+void silence_audio_libraries() {
+  // Looked up at run time: which of them is loaded depends on how PortAudio was built.
+  using Handler = void (*)();
+  for (const char* name :
+       {"snd_lib_error_set_handler", "jack_set_error_function", "jack_set_info_function"}) {
+    if (void* set_handler = dlsym(RTLD_DEFAULT, name)) {
+      reinterpret_cast<void (*)(Handler)>(set_handler)([] {});
+    }
+  }
+}
+
+}  // namespace beatd::platform

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "beatd/v1/event.pb.h"
+
+/// Messages as lines for a person to read.
+namespace beatd::wire {
+
+/// `playing  intro  0:12.345  bar 7 beat 2  140 BPM 4/4`
+std::string describe(const v1::Position& position);
+std::string describe(const v1::Event& event);
+/// Several lines.
+std::string describe(const v1::Status& status);
+/// A lamp for each beat of the bar, with the current one lit.
+std::string beat_lamps(const v1::Position& position);
+
+}  // namespace beatd::wire
