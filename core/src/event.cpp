@@ -38,4 +38,33 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
   return event;
 }
 
+std::vector<Event> active_spans(const Plan& plan, const ClockMap& clock, const Selector& selector,
+                                ExactFrame frame) {
+  std::vector<Event> active;
+  for (std::size_t index = 0; index < plan.players.size(); ++index) {
+    const Player& player = plan.players[index];
+    const Voice* voice = player.voice_at(frame);
+    const PlayerTime time = player.transport.time_at(frame);
+    if (voice == nullptr || time >= voice->end ||
+        (!selector.player.empty() && selector.player != player.name)) {
+      continue;
+    }
+    const SongTime here = voice->song_time(time) + SongTime{1};
+    for (const Cue* cue : voice->segment->score->cues.spans_touching(here, here)) {
+      if (selector.matches_name(cue->name)) {
+        const SongTime start = std::max(cue->time, voice->from);
+        active.push_back(describe(
+            plan, clock, selector,
+            {.key = {index, voice->occurrence, cue->id},
+             .frame = player.transport.frame_of(voice->player_time(start)).value_or(frame),
+             .voice = voice,
+             .song_time = start,
+             .cue = cue,
+             .midway = start > cue->time}));
+      }
+    }
+  }
+  return active;
+}
+
 }  // namespace beatd

@@ -43,16 +43,17 @@ Meter::Meter(std::vector<int> groups, int note_value)
   }
   check_notes(std::accumulate(groups_.begin(), groups_.end(), std::int64_t{0}));
   int notes = 0;
+  std::string upper;
   for (const int group : groups_) {
     check_notes(group);
     notes += group;
     offsets_.push_back(4.0 * notes / note_value);
-    name_ += (name_.empty() ? "" : "+") + std::to_string(group);
+    upper += (upper.empty() ? "" : "+") + std::to_string(group);
   }
   if (groups_ == usual_groups(notes, note_value)) {
-    name_ = std::to_string(notes);
+    upper = std::to_string(notes);
   }
-  name_.append("/").append(std::to_string(note_value));
+  name_ = upper + '/' + std::to_string(note_value);
 }
 
 int Meter::beat_at(double offset) const {

@@ -182,7 +182,7 @@ std::string event_name(const Scheduled& event, EventKind kind) {
   }
   if (kind == EventKind::segment) {
     constexpr std::array kMarks{"exit/", "end/", "loop/", "entry/"};
-    return kMarks.at(static_cast<std::size_t>(event.key.index)) + event.voice->segment->name;
+    return kMarks.at(static_cast<std::size_t>(event.key.index)) + event.voice->segment->name.text();
   }
   return {};
 }

@@ -89,7 +89,7 @@ std::string json_report(const std::string& file, const Segment& segment,
 
 std::string text_report(const std::string& file, const Segment& segment) {
   const Score& score = *segment.score;
-  std::string text = file.empty() ? segment.name : wire::printable(file);
+  std::string text = file.empty() ? segment.name.text() : wire::printable(file);
   if (!segment.stems.empty()) {
     const SampleRate rate = segment.stems.front().audio->rate();
     text += fmt::format("\n  audio  {:>9}  {} frames at {} Hz",

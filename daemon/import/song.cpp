@@ -32,7 +32,7 @@ void warn_of_unheard_cues(Song& song) {
   if (!past.empty()) {
     song.warnings.push_back(fmt::format(
         "{} of {} cues lie past the end of {} ({}); the first is '{}' at {}", past.size(),
-        cues.all().size(), segment.name, wire::format_clock(to_seconds(segment.length)),
+        cues.all().size(), segment.name.text(), wire::format_clock(to_seconds(segment.length)),
         wire::printable(past[0].name), wire::format_clock(to_seconds(past[0].time))));
   }
 }
@@ -65,7 +65,7 @@ Song open_song(const v1::Load& load, Decoding decoding) {
   }
   if (!segment->score->tempo) {
     song.warnings.push_back(fmt::format(
-        "{} has no tempo, so it has no beats or bars; give one with --bpm", segment->name));
+        "{} has no tempo, so it has no beats or bars; give one with --bpm", segment->name.text()));
   }
   warn_of_unheard_cues(song);
   return song;

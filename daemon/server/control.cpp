@@ -2,6 +2,7 @@
 
 #include <google/protobuf/stubs/logging.h>
 
+#include "beatd/wire/convert.hpp"
 #include "server/queries.hpp"
 
 namespace beatd {
@@ -77,6 +78,16 @@ v1::Reply Control::answer_query(const v1::Request& request) {
       *reply.mutable_position() = answer(request.position(), state_.timeline(), daemon_now());
     } else if (request.has_status()) {
       *reply.mutable_status() = state_.status();
+    } else if (request.has_time()) {
+      reply.set_time_ns(wire::to_ns(daemon_now()));
+    } else if (request.has_judge()) {
+      *reply.mutable_judgement() = answer(request.judge(), state_.timeline(), daemon_now());
+    } else if (request.has_snapshot()) {
+      *reply.mutable_snapshot()->mutable_plan() = state_.shelf()->plan;
+      *reply.mutable_snapshot()->mutable_clock() = wire::to_proto(state_.timeline().clock);
+      *reply.mutable_snapshot()->mutable_status() = state_.status();
+    } else if (request.has_score()) {
+      *reply.mutable_score() = answer(request.score(), *state_.shelf());
     } else {
       throw Error("the request asks for nothing that this daemon knows");
     }

@@ -75,8 +75,15 @@ v1::Status LiveState::status() {
 }
 
 void LiveState::set_plan(std::shared_ptr<const Plan> plan) {
+  auto encoded = std::make_shared<const ScoreShelf>(*plan, shelf().get());
   const std::scoped_lock lock(mutex_);
   plan_.swap(plan);
+  shelf_.swap(encoded);
+}
+
+std::shared_ptr<const ScoreShelf> LiveState::shelf() {
+  const std::scoped_lock lock(mutex_);
+  return shelf_;
 }
 
 void LiveState::set_extra_latency(Nanoseconds latency) {

@@ -5,6 +5,7 @@
 #include "audio/device.hpp"
 #include "beatd/dispatcher.hpp"
 #include "beatd/v1/event.pb.h"
+#include "server/score_shelf.hpp"
 
 namespace beatd {
 
@@ -17,11 +18,13 @@ class LiveState {
   /// Whether there is a plan and a clock yet. Ask for nothing else until there is.
   bool ready();
   Timeline timeline();
+  std::shared_ptr<const ScoreShelf> shelf();
   /// False once the callback has stopped coming.
   bool device_running();
   std::uint64_t dropouts();
   v1::Status status();
 
+  /// [engine thread] Encodes it for clients, which can take a while for a new score.
   void set_plan(std::shared_ptr<const Plan> plan);
   void set_extra_latency(Nanoseconds latency);
   void set_events_endpoint(std::string endpoint);
@@ -36,6 +39,7 @@ class LiveState {
   AudioClock clock_;
   CallbackReport latest_;
   std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const ScoreShelf> shelf_;
   std::string events_endpoint_;
 };
 

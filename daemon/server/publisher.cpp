@@ -42,6 +42,7 @@ void Publisher::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     doorbell_.clear();
     const Timeline timeline = state_.timeline();
+    send_plan_if_new();
     report_changes(timeline);
     DaemonTime due = DaemonTime::max();
     if (device_running_) {
@@ -115,9 +116,27 @@ void Publisher::send_status(const std::string& name) {
   event.set_id(fmt::format("{}/status/{}", event.run_id(), status_sequence_));
   const DaemonTime now = daemon_now();
   event.set_heard_at_ns(wire::to_ns(now));
-  event.set_frame(state_.timeline().clock.frame_at(now).nearest().index);
+  const ClockMap clock = state_.timeline().clock;
+  event.set_frame(clock.frame_at(now).nearest().index);
+  *event.mutable_clock() = wire::to_proto(clock);
   send(event);
   next_heartbeat_ = now + kHeartbeatEvery;
+}
+
+void Publisher::send_plan_if_new() {
+  const auto shelf = state_.shelf();
+  if (std::exchange(plan_version_, shelf->plan.version()) == shelf->plan.version()) {
+    return;
+  }
+  v1::Event event;
+  event.set_topic(std::string(wire::kPlanTopic));
+  event.set_kind(v1::Event::PLAN);
+  event.set_run_id(shelf->plan.run_id());
+  event.set_sequence(++plan_sequence_);
+  event.set_id(fmt::format("{}/plan/{}", event.run_id(), plan_version_));
+  *event.mutable_plan() = shelf->plan;
+  *event.mutable_clock() = wire::to_proto(state_.timeline().clock);
+  send(event);
 }
 
 void Publisher::send(v1::Event& event) {

@@ -26,6 +26,7 @@ class Publisher {
   bool read_subscriptions(const Timeline& timeline);
   void report_changes(const Timeline& timeline);
   void send_status(const std::string& name);
+  void send_plan_if_new();
   void send(v1::Event& event);
 
   Listener& events_;
@@ -34,6 +35,8 @@ class Publisher {
   Feeds feeds_;
   DaemonTime next_heartbeat_;
   std::uint64_t status_sequence_ = 0;
+  std::uint64_t plan_version_ = 0;
+  std::uint64_t plan_sequence_ = 0;
   std::uint64_t clock_jumps_ = 0;
   std::uint64_t dropouts_ = 0;
   std::int64_t extra_latency_ns_;

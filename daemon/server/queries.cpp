@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "beatd/error.hpp"
+#include "beatd/judge.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/text.hpp"
 #include "beatd/wire/topics.hpp"
@@ -38,6 +41,36 @@ v1::PositionReply answer(const v1::PositionQuery& query, const Timeline& timelin
   reply.set_frame(frame.nearest().index);
   reply.set_heard_at_ns(wire::to_ns(time));
   return reply;
+}
+
+v1::Judgement answer(const v1::JudgeQuery& query, const Timeline& timeline, DaemonTime now) {
+  const std::string topic = query.topic().empty() ? "beat/main/" : query.topic();
+  const Selector selector = wire::parse_selector(topic);
+  player_named(*timeline.plan, selector.player);
+  Windows windows = query.windows().empty() ? default_windows() : Windows{};
+  for (const auto& window : query.windows()) {
+    const bool sane = window.within_ms() > 0 && window.within_ms() < 1e6;
+    windows.push_back({window.name(), nanoseconds(sane ? window.within_ms() / 1000 : 0)});
+  }
+  check_windows(windows);
+  const std::set hit(query.already_hit().begin(), query.already_hit().end());
+  const auto judgement = judge(timeline, selector, time_in_reach(query.at_ns(), now), windows,
+                               [&](const std::string& id) { return hit.contains(id); });
+  if (!judgement) {
+    throw Error(fmt::format("'{}' has no event within 10 s of that time", wire::printable(topic)));
+  }
+  v1::Judgement reply = wire::to_proto(*judgement);
+  reply.mutable_target()->set_run_id(timeline.plan->run_id);
+  return reply;
+}
+
+v1::ScorePage answer(const v1::ScoreQuery& query, const ScoreShelf& shelf) {
+  constexpr std::size_t kPageBytes = 256'000;
+  const std::string& bytes = shelf.bytes_of(query.hash());
+  v1::ScorePage page;
+  page.set_data(bytes.substr(std::min<std::size_t>(query.offset(), bytes.size()), kPageBytes));
+  page.set_total_size(bytes.size());
+  return page;
 }
 
 }  // namespace beatd

@@ -1,8 +1,10 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -38,6 +40,35 @@ File try_lock_file(const std::string& path) {
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+struct RawKeyboard::Saved {
+  termios mode{};
+};
+
+RawKeyboard::RawKeyboard() : saved_(std::make_unique<Saved>()) {
+  if (tcgetattr(STDIN_FILENO, &saved_->mode) != 0) {
+    saved_.reset();
+    return;
+  }
+  termios raw = saved_->mode;
+  raw.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+  tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+}
+
+RawKeyboard::~RawKeyboard() {
+  if (saved_) {
+    tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved_->mode);
+  }
+}
+
+int RawKeyboard::read(std::chrono::milliseconds timeout) {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  if (poll(&input, 1, static_cast<int>(timeout.count())) <= 0) {
+    return 0;
+  }
+  unsigned char key = 0;
+  return ::read(STDIN_FILENO, &key, 1) == 1 ? key : EOF;
+}
 
 QuietStderr::QuietStderr() : saved_(dup(STDERR_FILENO)) {
   if (const File nowhere{std::fopen("/dev/null", "we")}) {

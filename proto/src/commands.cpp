@@ -184,16 +184,16 @@ v1::Command parse_command(std::span<const std::string> words) {
   return command;
 }
 
-void resolve_paths(v1::Command& command, const std::string& directory) {
+void resolve_paths(v1::Command& command) {
   const auto resolve = [&](std::string& path) {
-    path = path.empty() ? path : (std::filesystem::path(directory) / path).string();
+    path = path.empty() ? path : std::filesystem::absolute(path).string();
   };
   if (command.has_load()) {
     resolve(*command.mutable_load()->mutable_path());
     std::ranges::for_each(*command.mutable_load()->mutable_maps(), resolve);
   } else if (command.has_batch()) {
     for (auto& inner : *command.mutable_batch()->mutable_commands()) {
-      resolve_paths(inner, directory);
+      resolve_paths(inner);
     }
   }
 }

@@ -11,7 +11,7 @@ namespace beatd::wire {
 v1::Position to_proto(const Position& position) {
   v1::Position out;
   out.set_state(static_cast<v1::Position::State>(position.state));
-  out.set_segment(position.segment);
+  out.set_segment(std::string(position.segment));
   out.set_seconds(position.seconds);
   out.set_beat_index(position.beat_index);
   out.set_bar(static_cast<std::int32_t>(position.bar));
@@ -23,7 +23,7 @@ v1::Position to_proto(const Position& position) {
   out.set_loop_index(static_cast<std::int32_t>(position.loop_index));
   out.set_bpm(position.bpm);
   out.set_heard_bpm(position.heard_bpm);
-  out.set_meter(position.meter);
+  out.set_meter(std::string(position.meter));
   out.set_speed(position.speed);
   return out;
 }
@@ -46,6 +46,15 @@ v1::Event to_proto(const Event& event, std::string topic) {
   *out.mutable_position() = to_proto(event.position);
   out.set_index(event.index);
   out.set_duration_seconds(event.duration_seconds);
+  return out;
+}
+
+v1::Judgement to_proto(const Judgement& judgement) {
+  v1::Judgement out;
+  *out.mutable_target() = to_proto(judgement.target, judgement.target.topic);
+  out.set_error_ms(judgement.error_ms());
+  out.set_window(judgement.window);
+  out.set_hit(judgement.hit);
   return out;
 }
 

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+#include <cstdlib>
 #include <vector>
+
+#include "beatd/error.hpp"
+#include "beatd/wire/text.hpp"
 
 namespace beatd::wire {
 namespace {
@@ -28,6 +33,30 @@ zmq::socket_t make_socket(zmq::context_t& context, zmq::socket_type type) {
   socket.set(zmq::sockopt::linger, 0);
   socket.set(zmq::sockopt::tcp_keepalive, 1);
   return socket;
+}
+
+void connect(zmq::socket_ref socket, const std::string& endpoint) {
+  if (zmq_connect(socket.handle(), endpoint.c_str()) != 0) {
+    throw Error(fmt::format("'{}' is not an endpoint; one looks like {}", printable(endpoint),
+                            kDefaultControl));
+  }
+}
+
+std::string control_endpoint(const std::string& chosen) {
+  const char* set = std::getenv("BEATD_ENDPOINT");
+  if (!chosen.empty()) {
+    return chosen;
+  }
+  return std::string(set != nullptr && *set != '\0' ? set : kDefaultControl);
+}
+
+std::string events_endpoint(const std::string& control, const std::string& advertised) {
+  const bool any_host =
+      advertised.starts_with("tcp://0.0.0.0:") || advertised.starts_with("tcp://127.0.0.1:");
+  if (!any_host || !control.starts_with("tcp://")) {
+    return advertised;
+  }
+  return control.substr(0, control.rfind(':')) + advertised.substr(advertised.rfind(':'));
 }
 
 void wait_readable(std::initializer_list<zmq::socket_ref> sockets,
@@ -70,7 +99,8 @@ bool send(zmq::socket_ref socket, std::span<const std::string_view> frames) {
 Doorbell::Doorbell(zmq::context_t& context)
     : bell_(make_socket(context, zmq::socket_type::pair)),
       button_(make_socket(context, zmq::socket_type::pair)) {
-  const std::string address = fmt::format("inproc://doorbell-{}", fmt::ptr(this));
+  static std::atomic<std::uint64_t> count{0};
+  const std::string address = fmt::format("inproc://doorbell-{}", ++count);
   bell_.bind(address);
   button_.connect(address);
 }

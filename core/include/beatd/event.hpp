@@ -28,10 +28,18 @@ struct Event {
   bool late = false;
   Revision revision = Revision::none;
   Position position;
+
+  // Only the client library fills these in.
+  ClientTime local_time;     ///< When it is heard, on the client's clock, with the audio offset.
+  bool unconfirmed = false;  ///< The daemon has gone quiet; this comes from its last plan.
 };
 
 /// Fills in everything about an event that is not held.
 Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector,
                const Scheduled& scheduled);
+
+/// The starts of the selected span cues that are under way at a frame.
+std::vector<Event> active_spans(const Plan& plan, const ClockMap& clock, const Selector& selector,
+                                ExactFrame frame);
 
 }  // namespace beatd

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
+#include "beatd/name.hpp"
 #include "beatd/time.hpp"
 
 namespace beatd {
@@ -26,13 +26,13 @@ class Meter {
   /// The beat, from 0, that holds a place in the bar.
   [[nodiscard]] int beat_at(double offset) const;
   /// "7/8", or "3+2+2/8" for an unusual grouping.
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::string_view name() const { return name_; }
 
  private:
   std::vector<int> groups_;
   int note_value_;
   std::vector<double> offsets_;
-  std::string name_;
+  Name name_;
 };
 
 /// A run of bars in one meter, which lasts until the next. Its last bar may be cut short.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 
 #include "beatd/plan.hpp"
 
@@ -9,9 +9,10 @@ namespace beatd {
 enum class PlayState { stopped, playing, paused };
 
 /// Where a player is. The beat fields mean something only if `bpm` is not 0.
+/// Its text is never freed, so that reading a position never allocates.
 struct Position {
   PlayState state = PlayState::stopped;
-  std::string segment;
+  std::string_view segment;
   double seconds = 0;
   std::int64_t beat_index = 0;  ///< From 0 at the first downbeat.
   std::int64_t bar = 0;         ///< From 1; a pickup is bar 0.
@@ -25,7 +26,7 @@ struct Position {
 
   double bpm = 0;  ///< Quarter notes a minute, as written.
   double heard_bpm = 0;
-  std::string meter;
+  std::string_view meter;
   double speed = 1;
 };
 

@@ -42,7 +42,7 @@ struct Region {
 
 /// A piece of music that a player can play. Without stems it is a silent clock.
 struct Segment {
-  std::string name;
+  Name name;
   std::shared_ptr<const Score> score;
   SongTime length = kForever;
   std::vector<Stem> stems{};

@@ -30,6 +30,22 @@ File try_lock_file(const std::string& path);
 
 bool is_terminal(std::FILE* stream);
 
+/// While it lives, keys on a terminal arrive at once and are not echoed.
+class RawKeyboard {
+ public:
+  RawKeyboard();
+  ~RawKeyboard();
+  RawKeyboard(const RawKeyboard&) = delete;
+  RawKeyboard& operator=(const RawKeyboard&) = delete;
+
+  /// The next byte of standard input, 0 if none came in time, or EOF.
+  static int read(std::chrono::milliseconds timeout);
+
+ private:
+  struct Saved;
+  std::unique_ptr<Saved> saved_;
+};
+
 /// While it lives, what libraries write to stderr is thrown away.
 class QuietStderr {
  public:

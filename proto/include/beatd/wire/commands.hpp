@@ -21,6 +21,6 @@ std::vector<CommandHelp> command_help();
 v1::Command parse_command(std::span<const std::string> words);
 
 /// Makes the paths in a command absolute, since the daemon has its own working directory.
-void resolve_paths(v1::Command& command, const std::string& directory);
+void resolve_paths(v1::Command& command);
 
 }  // namespace beatd::wire

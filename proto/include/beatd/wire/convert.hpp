@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "beatd/event.hpp"
+#include "beatd/judge.hpp"
 #include "beatd/v1/control.pb.h"
 
 /// Between the core's values and protobuf's.
@@ -14,6 +14,7 @@ inline DaemonTime daemon_time(std::int64_t ns) { return DaemonTime{Nanoseconds{n
 v1::Position to_proto(const Position& position);
 /// Leaves run_id, sequence and sent_at_ns to the sender.
 v1::Event to_proto(const Event& event, std::string topic);
+v1::Judgement to_proto(const Judgement& judgement);
 v1::Place to_proto(const Place& place);
 
 /// Throws Error if the place is empty or not finite.

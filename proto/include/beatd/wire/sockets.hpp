@@ -15,6 +15,15 @@ constexpr std::string_view kDefaultControl = "tcp://127.0.0.1:17441";
 /// A socket that never holds up the end of the program.
 zmq::socket_t make_socket(zmq::context_t& context, zmq::socket_type type);
 
+/// Throws Error if the endpoint is malformed.
+void connect(zmq::socket_ref socket, const std::string& endpoint);
+
+/// The endpoint that was chosen or, if that is empty, $BEATD_ENDPOINT or the default.
+std::string control_endpoint(const std::string& chosen);
+/// Where to subscribe. A daemon that listens on every address, or is reached through a tunnel,
+/// is found on the host that its control endpoint was.
+std::string events_endpoint(const std::string& control, const std::string& advertised);
+
 /// Waits until one of the sockets can be read, the time is up or a signal comes.
 void wait_readable(std::initializer_list<zmq::socket_ref> sockets,
                    std::chrono::milliseconds timeout);

@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include "actions.hpp"
+#include "beatd/wire/commands.hpp"
+#include "beatd/wire/convert.hpp"
+#include "beatd/wire/display.hpp"
+#include "beatd/wire/sockets.hpp"
+#include "beatd/wire/text.hpp"
+
+namespace beatd::ctl {
+namespace {
+
+constexpr int kConnectMs = 1500;
+constexpr std::chrono::seconds kQueryPatience{5};
+/// A seek may wait for a long file to be decoded.
+constexpr std::chrono::seconds kCommandPatience{120};
+
+}  // namespace
+
+void print_line(const std::string& line) {
+  fmt::print("{}\n", line);
+  static_cast<void>(std::fflush(stdout));
+}
+
+v1::Reply ask(const Options& options, const v1::Request& request) {
+  zmq::context_t context;
+  zmq::socket_t socket = wire::make_socket(context, zmq::socket_type::req);
+  socket.set(zmq::sockopt::immediate, true);
+  socket.set(zmq::sockopt::sndtimeo, kConnectMs);
+  wire::connect(socket, options.endpoint);
+  if (!socket.send(zmq::buffer(request.SerializeAsString()), zmq::send_flags::none)) {
+    throw Error(fmt::format("no daemon answers at {}; start one with `beatd play` or `beatd serve`",
+                            options.endpoint));
+  }
+  wire::wait_readable({socket}, request.has_command() ? kCommandPatience : kQueryPatience);
+  const auto frames = wire::receive(socket);
+  v1::Reply reply;
+  if (frames.empty() || !reply.ParseFromString(frames.back().to_string())) {
+    throw Error(fmt::format("the daemon at {} did not reply", options.endpoint));
+  }
+  if (reply.has_error()) {
+    throw Error(reply.error());
+  }
+  return reply;
+}
+
+void print_position(const Options& options) {
+  v1::Request request;
+  request.mutable_position()->set_player(options.player);
+  const v1::PositionReply reply = ask(options, request).position();
+  if (!options.json) {
+    print_line(wire::describe(reply.position()));
+    return;
+  }
+  // One flat object: the position's fields, then the reply's own.
+  std::string json = wire::to_json(reply.position());
+  v1::PositionReply rest = reply;
+  rest.clear_position();
+  json.back() = ',';
+  print_line(json + wire::to_json(rest).substr(1));
+}
+
+void print_status(const Options& options) {
+  v1::Request request;
+  request.mutable_status();
+  const v1::Status status = ask(options, request).status();
+  print_line(options.json ? wire::to_json(status) : wire::describe(status));
+}
+
+void send_command(const Options& options, const std::vector<std::string>& words) {
+  v1::Request request;
+  *request.mutable_command() = wire::parse_command(words);
+  wire::resolve_paths(*request.mutable_command());
+  const v1::Receipt receipt = ask(options, request).receipt();
+  if (options.json) {
+    print_line(wire::to_json(receipt));
+    return;
+  }
+  for (const std::string& warning : receipt.warnings()) {
+    fmt::print(stderr, "beatctl: warning: {}\n", wire::printable(warning));
+  }
+  if (receipt.held()) {
+    print_line(fmt::format("command {} waits: its player is paused", receipt.id()));
+  } else if (request.command().has_when()) {
+    request.mutable_time();
+    const Nanoseconds left{receipt.heard_at_ns() - ask(options, request).time_ns()};
+    print_line(fmt::format("command {} will be heard in {:.3f} s", receipt.id(), to_seconds(left)));
+  }
+}
+
+}  // namespace beatd::ctl

@@ -1,0 +1,152 @@
+#include "beatd/client.hpp"
+
+#include "beatd/platform.hpp"
+#include "beatd/wire/topics.hpp"
+#include "parts.hpp"
+#include "playhead.hpp"
+
+namespace beatd {
+namespace {
+
+/// The timer thread builds its calls this long before they are due, and spins for the rest.
+constexpr std::chrono::microseconds kTimerAhead{300};
+constexpr std::size_t kMostErrorsKept = 100;
+
+}  // namespace
+
+using Reader = client::ViewCell::Reader;
+
+Client::Parts::Parts(ClientOptions given)
+    : options(std::move(given)),
+      follower(std::make_shared<client::Follower>([this] { return now(); })) {
+  follower->set_offsets(options.offsets);
+  link.emplace(
+      wire::control_endpoint(options.endpoint), *follower, [this] { return now(); },
+      [this](const std::string& error) {
+        const std::scoped_lock lock(mutex);
+        if (options.on_error && errors.size() < kMostErrorsKept) {
+          errors.push_back(error);
+        }
+      });
+}
+
+void Client::Parts::run_timer(const std::stop_token& stop) const {
+  platform::make_thread_punctual();
+  while (!stop.stop_requested()) {
+    for (const client::Call& call : follower->take(Delivery::timer, kTimerAhead)) {
+      platform::wait_precisely(platform::Clock::now() + (call.due - now()));
+      call.run();
+    }
+    follower->wait_for_timer(stop, kTimerAhead);
+  }
+}
+
+Client::Client(ClientOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
+Client::Client(Client&& other) noexcept = default;
+Client& Client::operator=(Client&& other) noexcept = default;
+Client::~Client() = default;
+
+Subscription Client::on(std::string_view topic, EventCallback callback) {
+  return on(topic, {}, std::move(callback));
+}
+
+Subscription Client::on(std::string_view topic, SubscribeOptions options, EventCallback callback) {
+  const wire::Topic parsed = wire::parse_topic(topic);
+  if (parsed.revisions) {
+    throw Error("revisions come through on_retime, on_hold and on_cancel, not a revised/ topic");
+  }
+  if (!parsed.lead_text.empty()) {
+    options.lead = parsed.lead;
+  }
+  if (options.delivery == Delivery::timer) {
+    const std::scoped_lock lock(parts_->mutex);
+    if (!parts_->timer.joinable()) {
+      parts_->timer = std::jthread(
+          [parts = parts_.get()](const std::stop_token& stop) { parts->run_timer(stop); });
+    }
+  }
+  return {parts_->follower, std::make_shared<client::Subscriber>(
+                                parsed.selector, std::move(options), std::move(callback))};
+}
+
+void Client::poll() {
+  const Connection connection = Reader(parts_->follower->views())->known.health.connection;
+  std::unique_lock lock(parts_->mutex);
+  const auto errors = std::exchange(parts_->errors, {});
+  const bool changed = std::exchange(parts_->reported, connection) != connection;
+  lock.unlock();
+  if (changed && parts_->options.on_connection) {
+    parts_->options.on_connection(connection);
+  }
+  for (const std::string& error : errors) {
+    parts_->options.on_error(error);
+  }
+  for (const client::Call& call : parts_->follower->take(Delivery::poll)) {
+    call.run();
+  }
+}
+
+std::optional<Position> Client::position(std::string_view player) const {
+  return client::position_now(parts_->follower->views(), player, parts_->now());
+}
+
+std::optional<Position> Client::position_at(ClientTime time, std::string_view player) const {
+  if (time < now() - kPlanReach || time > now() + kPlanReach) {
+    return std::nullopt;
+  }
+  return client::position_shown(*Reader(parts_->follower->views()), player, time);
+}
+
+std::vector<Event> Client::upcoming(std::string_view topic, Nanoseconds window) const {
+  const Selector selector = wire::parse_selector(topic);
+  if (window < Nanoseconds::zero() || window > kPlanReach) {
+    throw Error("upcoming() can look from 0 to 20 s ahead");
+  }
+  std::vector<Event> events;
+  if (const Reader view(parts_->follower->views()); view->plan() != nullptr) {
+    const ClientTime from = now();
+    for (const Scheduled& event :
+         events_between(*view->plan(), selector, view->frame_shown(from).ceil(),
+                        view->frame_shown(from + window).ceil())) {
+      events.push_back(describe(*view->plan(), view->known.timeline.clock, selector, event));
+      view->localise(events.back());
+    }
+  }
+  return events;
+}
+
+std::vector<Event> Client::active_spans(std::string_view topic) const {
+  const Selector selector = wire::parse_selector(topic);
+  if (selector.kind != EventKind::cue) {
+    throw Error("only cue/ topics have spans");
+  }
+  std::vector<Event> events;
+  if (const Reader view(parts_->follower->views()); view->plan() != nullptr) {
+    events = beatd::active_spans(*view->plan(), view->known.timeline.clock, selector,
+                                 view->frame_shown(now()));
+    std::ranges::for_each(events, [&](Event& event) { view->localise(event); });
+  }
+  return events;
+}
+
+std::optional<Judgement> Client::judge(ClientTime pressed_at, std::string_view topic,
+                                       const Windows& windows) const {
+  check_windows(windows);
+  return parts_->follower->judge(pressed_at, wire::parse_selector(topic), windows);
+}
+
+Lane Client::lane(std::string_view topic, LaneOptions options) {
+  return {parts_->follower, wire::parse_selector(topic), std::move(options)};
+}
+
+void Client::set_offsets(Offsets offsets) { parts_->follower->set_offsets(offsets); }
+Offsets Client::offsets() const { return Reader(parts_->follower->views())->offsets; }
+Health Client::health() const { return Reader(parts_->follower->views())->known.health; }
+ClientTime Client::now() const { return parts_->now(); }
+
+std::optional<DaemonTime> Client::daemon_time(ClientTime time) const {
+  const Reader view(parts_->follower->views());
+  return view->plan() == nullptr ? std::nullopt : std::optional(view->known.sync.to_daemon(time));
+}
+
+}  // namespace beatd

@@ -1,0 +1,123 @@
+#include "beatd/wire/commands.hpp"
+#include "beatd/wire/convert.hpp"
+#include "beatd/wire/text.hpp"
+#include "parts.hpp"
+
+namespace beatd {
+namespace {
+
+v1::Command plain(v1::Empty* (v1::Command::*choose)()) {
+  v1::Command command;
+  (command.*choose)();
+  return command;
+}
+
+v1::Command glide(v1::Glide* (v1::Command::*choose)(), double value, Nanoseconds over) {
+  v1::Command command;
+  (command.*choose)()->set_value(value);
+  (command.*choose)()->set_over_ns(over.count());
+  return command;
+}
+
+}  // namespace
+
+Ticket Client::Parts::send(v1::Command command, const When& when) {
+  command.set_player(when.player);
+  command.mutable_when()->set_at(when.at);
+  command.mutable_when()->set_on_player(when.on);
+  command.mutable_when()->set_delay_ns(when.after.count());
+  return link->send(std::move(command), when.time);
+}
+
+Ticket Client::play(const When& when) {
+  return parts_->send(plain(&v1::Command::mutable_play), when);
+}
+
+Ticket Client::pause(const When& when) {
+  return parts_->send(plain(&v1::Command::mutable_pause), when);
+}
+
+Ticket Client::resume(const When& when) {
+  return parts_->send(plain(&v1::Command::mutable_resume), when);
+}
+
+Ticket Client::stop(const When& when) {
+  return parts_->send(plain(&v1::Command::mutable_stop), when);
+}
+
+Ticket Client::seek(const Place& place, const When& when) {
+  v1::Command command;
+  *command.mutable_seek() = wire::to_proto(place);
+  return parts_->send(std::move(command), when);
+}
+
+Ticket Client::loop(bool on, const When& when) {
+  v1::Command command;
+  command.mutable_loop()->set_off(!on);
+  return parts_->send(std::move(command), when);
+}
+
+Ticket Client::loop(const Place& start, const Place& end, const When& when) {
+  v1::Command command;
+  *command.mutable_loop()->mutable_start() = wire::to_proto(start);
+  *command.mutable_loop()->mutable_end() = wire::to_proto(end);
+  return parts_->send(std::move(command), when);
+}
+
+Ticket Client::set_speed(double speed, Nanoseconds over, const When& when) {
+  return parts_->send(glide(&v1::Command::mutable_speed, speed, over), when);
+}
+
+Ticket Client::set_gain(double gain, Nanoseconds over, const When& when) {
+  return parts_->send(glide(&v1::Command::mutable_gain, gain, over), when);
+}
+
+Ticket Client::load(const SongOptions& song, const When& when) {
+  v1::Command command;
+  v1::Load& load = *command.mutable_load();
+  load.set_path(song.path);
+  load.set_meter(song.meter);
+  load.set_paused(song.paused);
+  load.mutable_maps()->Add(song.maps.begin(), song.maps.end());
+  if (song.bpm) {
+    load.set_bpm(*song.bpm);
+  }
+  if (song.first_downbeat) {
+    load.set_first_downbeat_seconds(song.first_downbeat->count());
+  }
+  if (song.loop) {
+    load.mutable_loop();
+  }
+  wire::resolve_paths(command);
+  return parts_->send(std::move(command), when);
+}
+
+Ticket Client::batch(const std::vector<std::string>& commands, const When& when) {
+  std::vector<std::string> words{"batch"};
+  words.insert(words.end(), commands.begin(), commands.end());
+  try {
+    v1::Command command = wire::parse_command(words);
+    wire::resolve_paths(command);
+    return parts_->send(std::move(command), when);
+  } catch (const Error& error) {
+    return parts_->link->refuse(error.what());
+  }
+}
+
+Ticket Client::cancel(std::uint64_t id) {
+  v1::Command command;
+  command.set_cancel(id);
+  return parts_->link->send(std::move(command), std::nullopt);
+}
+
+Ticket Client::send(std::string_view command) {
+  try {
+    v1::Command parsed = wire::parse_command(wire::split_words(command));
+    wire::resolve_paths(parsed);
+    return parts_->link->send(std::move(parsed), std::nullopt);
+  } catch (const Error& error) {
+    return parts_->link->refuse(error.what());
+  }
+}
+
+}  // namespace beatd

@@ -1,0 +1,194 @@
+#include "follower.hpp"
+
+#include <set>
+#include <utility>
+
+namespace beatd::client {
+namespace {
+
+/// Kept for a subscription whose poll() is not being called. Beyond this the oldest go.
+constexpr std::size_t kLongestQueue = 20'000;
+
+void queue_all(Subscriber& subscriber, std::vector<Dispatch> dispatches, const View& view) {
+  for (Dispatch& dispatch : dispatches) {
+    view.localise(dispatch.event);
+    subscriber.queue.push_back(std::move(dispatch));
+    if (subscriber.queue.size() > kLongestQueue) {
+      subscriber.queue.pop_front();
+    }
+  }
+}
+
+/// Keeps the newest announcement of each topic, and revisions of what the game knows of.
+void skip_stale(std::deque<Dispatch>& queue) {
+  std::set<std::string> topics;
+  std::set<std::string> skipped;
+  for (auto dispatch = queue.rbegin(); dispatch != queue.rend(); ++dispatch) {
+    const Event& event = dispatch->event;
+    if (event.revision == Revision::none && !topics.insert(event.topic).second) {
+      skipped.insert(event.id);
+    }
+  }
+  std::erase_if(queue, [&](const Dispatch& each) { return skipped.contains(each.event.id); });
+}
+
+}  // namespace
+
+void Call::run() const {
+  const SubscribeOptions& options = subscriber->options;
+  const Revision revision = dispatch.event.revision;
+  const EventCallback& callback = revision == Revision::none      ? subscriber->on_event
+                                  : revision == Revision::retimed ? options.on_retime
+                                  : revision == Revision::held    ? options.on_hold
+                                                                  : options.on_cancel;
+  const std::scoped_lock lock(subscriber->calling);
+  if (callback && !subscriber->cancelled) {
+    callback(dispatch.event);
+  }
+}
+
+void Follower::learn(Knowledge known) {
+  const std::scoped_lock lock(mutex_);
+  const ClientTime now = clock_();
+  const View& old = views_.latest();
+  const bool same_run = old.plan() != nullptr && known.timeline.plan &&
+                        old.plan()->run_id == known.timeline.plan->run_id;
+  // What fell due under the old plan is announced from it, as the daemon did for plain
+  // subscribers, however long ago poll() was last called.
+  for (const auto& subscriber : subscribers_) {
+    dispatch(*subscriber, now);
+    if (!same_run && subscriber->dispatcher) {
+      queue_all(*subscriber, subscriber->dispatcher->abandon(old.heard_at(now)), old);
+      subscriber->dispatcher.reset();
+    }
+  }
+  views_.publish({.known = std::move(known), .offsets = old.offsets});
+  for (const auto& subscriber : subscribers_) {
+    dispatch(*subscriber, now);
+  }
+  note_change();
+}
+
+void Follower::set_offsets(Offsets offsets) {
+  for (const Nanoseconds offset : {offsets.audio, offsets.video, offsets.input}) {
+    if (std::chrono::abs(offset) > std::chrono::seconds{2}) {
+      throw Error("an audio, video or input offset must be within 2 s either way");
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  views_.publish({.known = views_.latest().known, .offsets = offsets});
+  for (const auto& subscriber : subscribers_) {
+    if (subscriber->dispatcher) {
+      subscriber->dispatcher->set_lead(effective_lead(*subscriber));
+    }
+  }
+  note_change();
+}
+
+void Follower::add(const std::shared_ptr<Subscriber>& subscriber) {
+  const std::scoped_lock lock(mutex_);
+  subscribers_.push_back(subscriber);
+  dispatch(*subscriber, clock_());
+  note_change();
+}
+
+void Follower::remove(const std::shared_ptr<Subscriber>& subscriber) {
+  const std::scoped_lock lock(mutex_);
+  std::erase(subscribers_, subscriber);
+}
+
+void Follower::set_lead(Subscriber& subscriber, Lead lead) {
+  const std::scoped_lock lock(mutex_);
+  dispatch(subscriber, clock_());
+  subscriber.options.lead = lead;
+  if (subscriber.dispatcher) {
+    subscriber.dispatcher->set_lead(effective_lead(subscriber));
+  }
+  note_change();
+}
+
+std::vector<Call> Follower::take(Delivery delivery, Nanoseconds ahead) {
+  std::vector<Call> calls;
+  const std::scoped_lock lock(mutex_);
+  const ClientTime now = clock_();
+  for (const auto& subscriber : subscribers_) {
+    if (subscriber->options.delivery != delivery) {
+      continue;
+    }
+    dispatch(*subscriber, now + ahead);
+    if (subscriber->options.after_hitch == AfterHitch::skip) {
+      skip_stale(subscriber->queue);
+    }
+    // A subscription's own calls keep their order, whatever the clocks did meanwhile.
+    ClientTime due = ClientTime::min();
+    for (Dispatch& dispatch : subscriber->queue) {
+      due = std::max(due, std::min(views_.latest().local(dispatch.due), now + ahead));
+      calls.push_back({subscriber, std::move(dispatch), due});
+    }
+    subscriber->queue.clear();
+  }
+  std::ranges::stable_sort(
+      calls, {}, [](const Call& call) { return std::pair(call.due, call.dispatch.event.kind); });
+  return calls;
+}
+
+void Follower::wait_for_timer(const std::stop_token& stop, Nanoseconds ahead) {
+  std::unique_lock lock(mutex_);
+  const View& view = views_.latest();
+  const ClientTime now = clock_();
+  Nanoseconds wait = std::chrono::seconds{1};
+  for (const auto& subscriber : subscribers_) {
+    if (subscriber->options.delivery == Delivery::timer && subscriber->dispatcher) {
+      const DaemonTime due = subscriber->dispatcher->next_due(view.known.timeline.clock);
+      wait = std::min(wait, view.local(due) - now - ahead);
+    }
+  }
+  changed_.wait_for(lock, stop, wait, [&] { return timer_has_news_; });
+  timer_has_news_ = false;
+}
+
+std::optional<Judgement> Follower::judge(
+    ClientTime pressed_at, const Selector& selector, const Windows& windows,
+    const std::function<bool(const std::string&)>& taken) const {
+  const ViewCell::Reader view(views_);
+  if (view->plan() == nullptr) {
+    return std::nullopt;
+  }
+  // Beyond the plan's reach the history is gone, and an answer would be a guess.
+  const ClientTime now = clock_();
+  if (pressed_at < now - kPlanReach || pressed_at > now + kPlanReach) {
+    return std::nullopt;
+  }
+  auto judgement = beatd::judge(view->known.timeline, selector,
+                                view->heard_at(pressed_at - view->offsets.input), windows, taken);
+  if (judgement) {
+    view->localise(judgement->target);
+  }
+  return judgement;
+}
+
+void Follower::dispatch(Subscriber& subscriber, ClientTime now) const {
+  const View& view = views_.latest();
+  if (view.plan() == nullptr) {
+    return;
+  }
+  if (!subscriber.dispatcher) {
+    subscriber.dispatcher.emplace(subscriber.selector, effective_lead(subscriber),
+                                  view.heard_at(now));
+  }
+  queue_all(subscriber, subscriber.dispatcher->poll(view.known.timeline, view.heard_at(now)), view);
+}
+
+Lead Follower::effective_lead(const Subscriber& subscriber) const {
+  const Offsets& offsets = views_.latest().offsets;
+  Lead lead = subscriber.options.lead;
+  lead.time += subscriber.follows_input ? -offsets.input : offsets.video;
+  return lead;
+}
+
+void Follower::note_change() {
+  timer_has_news_ = true;
+  changed_.notify_one();
+}
+
+}  // namespace beatd::client

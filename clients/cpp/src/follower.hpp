@@ -1,0 +1,77 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "view.hpp"
+
+namespace beatd::client {
+
+struct Subscriber {
+  Subscriber(Selector wanted, SubscribeOptions how, EventCallback callback)
+      : selector(std::move(wanted)), options(std::move(how)), on_event(std::move(callback)) {}
+
+  const Selector selector;
+  SubscribeOptions options;
+  const EventCallback on_event;
+  /// It follows input rather than pictures, so the input offset moves it, not the video offset.
+  bool follows_input = false;
+
+  // These belong to the follower's lock.
+  std::optional<Dispatcher> dispatcher;
+  std::deque<Dispatch> queue;
+
+  /// Held while a callback runs, so that cancelling can wait for it.
+  std::recursive_mutex calling;
+  bool cancelled = false;
+};
+
+/// An event on its way to a callback.
+struct Call {
+  std::shared_ptr<Subscriber> subscriber;
+  Dispatch dispatch;
+  ClientTime due;
+
+  void run() const;
+};
+
+/// Runs the core's dispatcher for each subscription. It has no thread, socket or clock of its
+/// own. Any thread may call it; its lock is never held during IO or a callback.
+class Follower {
+ public:
+  using Clock = std::function<ClientTime()>;
+
+  explicit Follower(Clock clock) : clock_(std::move(clock)) {}
+
+  void learn(Knowledge known);
+  void set_offsets(Offsets offsets);
+
+  void add(const std::shared_ptr<Subscriber>& subscriber);
+  void remove(const std::shared_ptr<Subscriber>& subscriber);
+  void set_lead(Subscriber& subscriber, Lead lead);
+
+  /// The calls that are due by `ahead` from now, in order.
+  std::vector<Call> take(Delivery delivery, Nanoseconds ahead = {});
+  /// [timer thread] Sleeps until a timer call is due within `ahead`, or anything changes.
+  void wait_for_timer(const std::stop_token& stop, Nanoseconds ahead);
+
+  [[nodiscard]] const ViewCell& views() const { return views_; }
+  [[nodiscard]] std::optional<Judgement> judge(
+      ClientTime pressed_at, const Selector& selector, const Windows& windows,
+      const std::function<bool(const std::string&)>& taken = {}) const;
+
+ private:
+  void dispatch(Subscriber& subscriber, ClientTime now) const;
+  [[nodiscard]] Lead effective_lead(const Subscriber& subscriber) const;
+  void note_change();
+
+  Clock clock_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  bool timer_has_news_ = false;
+  ViewCell views_;
+  std::vector<std::shared_ptr<Subscriber>> subscribers_;
+};
+
+}  // namespace beatd::client

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <thread>
+
+#include "beatd/wire/sockets.hpp"
+#include "follower.hpp"
+#include "session.hpp"
+
+namespace beatd::client {
+
+/// The thread that owns a client's sockets. It feeds the follower and carries commands.
+class Link {
+ public:
+  using Failure = std::function<void(const std::string&)>;
+
+  /// Throws Error if the endpoint is malformed. `on_failure` is called on any thread.
+  Link(std::string endpoint, Follower& follower, Follower::Clock clock, Failure on_failure);
+  ~Link();
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  /// [any thread]
+  Ticket send(v1::Command command, std::optional<ClientTime> not_before);
+  /// [any thread] A ticket that has already failed.
+  Ticket refuse(const std::string& error);
+
+ private:
+  struct Outgoing {
+    v1::Command command{};
+    std::optional<ClientTime> not_before{};
+    ClientTime given_at{};
+    std::promise<CommandResult> result{};
+  };
+
+  void run(const std::stop_token& stop);
+  void turn();
+  void connect();
+  void start_over();
+  void read_replies();
+  void read_events();
+  void send_commands(bool leaving);
+  bool transmit(const v1::Request& request);
+  void fail(Outgoing& command, const std::string& error);
+
+  const std::string endpoint_;
+  Follower& follower_;
+  Follower::Clock clock_;
+  Failure on_failure_;
+  wire::Doorbell doorbell_;
+  zmq::socket_t control_;
+  zmq::socket_t monitor_;
+  zmq::socket_t events_;
+  bool connected_ = false;
+  bool events_connected_ = false;
+  Session session_;
+  std::uint64_t next_tag_ = Session::kFirstFreeTag;
+  std::map<std::uint64_t, Outgoing> unanswered_;
+  std::deque<Outgoing> unsent_;
+
+  std::mutex mutex_;
+  std::deque<Outgoing> inbox_;
+  std::jthread thread_;
+};
+
+}  // namespace beatd::client
