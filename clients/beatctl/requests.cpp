@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "actions.hpp"
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
@@ -72,6 +74,16 @@ void send_command(const Options& options, const std::vector<std::string>& words)
   *request.mutable_command() = wire::parse_command(words);
   wire::resolve_paths(*request.mutable_command());
   const v1::Receipt receipt = ask(options, request).receipt();
+  Nanoseconds left{};
+  const bool scheduled = request.command().has_when();
+  if (receipt.id() != 0 && !receipt.held()) {
+    request.mutable_time();
+    left = Nanoseconds{receipt.heard_at_ns() - ask(options, request).time_ns()};
+  }
+  if (!scheduled) {
+    // So that the next line of a script, asking for the position, sees what this one did.
+    std::this_thread::sleep_for(left);
+  }
   if (options.json) {
     print_line(wire::to_json(receipt));
     return;
@@ -81,9 +93,7 @@ void send_command(const Options& options, const std::vector<std::string>& words)
   }
   if (receipt.held()) {
     print_line(fmt::format("command {} waits: its player is paused", receipt.id()));
-  } else if (request.command().has_when()) {
-    request.mutable_time();
-    const Nanoseconds left{receipt.heard_at_ns() - ask(options, request).time_ns()};
+  } else if (scheduled) {
     print_line(fmt::format("command {} will be heard in {:.3f} s", receipt.id(), to_seconds(left)));
   }
 }

@@ -86,7 +86,7 @@ AudioClock::Reading AudioClock::read(const CallbackReport& report) {
   if (!latency_estimated_) {
     lead_ = report.dac_lead;
   }
-  return {report.first, report.woke_at + lead_, lock_};
+  return {report.first, report.woke_at, report.woke_at + lead_, lock_};
 }
 
 double AudioClock::lateness(const Reading& reading) const {
@@ -105,9 +105,12 @@ std::size_t AudioClock::readings_after_jump() const {
     highest = std::max(highest, late);
     if (count == kJumpReadings) {
       // After a mere stall the callbacks catch up, each a whole period less late than the last.
-      const auto period = recent_.back().frame - recent_[recent_.size() - 2].frame;
-      const double spread = highest - lowest;
-      const bool agree = spread < std::min(lowest / 4, static_cast<double>(period) * nominal_ / 2);
+      // The callbacks of one burst are all equally late, so they count as one.
+      const Reading& oldest = recent_[recent_.size() - count];
+      const double half_period =
+          static_cast<double>(recent_.back().frame - oldest.frame) * nominal_ / 4;
+      const bool apart = to_seconds(recent_.back().woke_at - oldest.woke_at) * 1e9 > half_period;
+      const bool agree = apart && highest - lowest < std::min(lowest / 4, half_period);
       if (highest < -jump_threshold() || (lowest > jump_threshold() && agree) ||
           (lowest > kSmallestJumpNs && since_underflow_ == kJumpReadings)) {
         return count;
@@ -128,7 +131,11 @@ void AudioClock::jump(std::size_t readings, FrameCount period) {
   if (!since_underflow_ && step > static_cast<double>(period) * nominal_ / 2) {
     ++dropouts_;
   }
-  lock_ = ++map_.jumps;
+  ++map_.jumps;
+  // Until the rate is known, a small step is more likely its error adding up.
+  if (rate_learned_ || since_underflow_ || std::abs(step) > 4 * jump_threshold()) {
+    lock_ = map_.jumps;
+  }
   for (Reading& reading : recent_) {
     reading.lock = lock_;
   }
@@ -214,6 +221,7 @@ void AudioClock::fit_rate(const Reading& reading) {
     if (2 * below >= total) {
       line_.ns_per_frame = std::clamp(slope, nominal_ * (1 - kLargestRateError),
                                       nominal_ * (1 + kLargestRateError));
+      rate_learned_ = true;
       break;
     }
   }

@@ -52,7 +52,9 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options) {
     daemon.command(click);
   }
   if (options.load) {
-    daemon.command(*options.load);
+    // The first position that anyone asks for is then the song's, not that of an empty player.
+    const DaemonTime heard = wire::daemon_time(daemon.command(*options.load).heard_at_ns());
+    std::this_thread::sleep_until(steady_time(std::min(heard, daemon_now() + 500ms)));
   }
   daemon.open_to_requests();
   const v1::Status status = daemon.state().status();

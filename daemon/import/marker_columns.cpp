@@ -111,6 +111,30 @@ std::optional<MarkerLayout> layout_of_data(const TableRow& row) {
   return layout;
 }
 
+/// Without a header, a bad first row could pass for a title, and `1,5` for two times.
+void refuse_ambiguity(std::string_view text, MarkerLayout& layout) {
+  const std::size_t time = layout.find(ColumnRole::time).value();
+  const auto digits = [](std::string_view cell) {
+    return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  bool could_be_decimals = false;
+  bool has_point = false;
+  for_each_row(text, layout.separator, [&](const TableRow& row) {
+    if (row.line < layout.first_line && row.cells.size() > 1 && digits(row.cell(time).substr(0, 1))) {
+      layout.first_line = row.line;
+    }
+    could_be_decimals = could_be_decimals || (digits(row.cell(time)) && digits(row.cell(time + 1)));
+    has_point = row.line >= layout.first_line &&
+                (row.cell(time).find('.') != std::string_view::npos ||
+                 row.cell(time + 1).find('.') != std::string_view::npos);
+    return !has_point;
+  });
+  if (layout.separator == ',' && could_be_decimals && !has_point) {
+    throw Error("two whole numbers in a row could be a start and an end, or one time with a "
+                "decimal comma; add a header such as 'name,start,end', or use a decimal point");
+  }
+}
+
 }  // namespace
 
 std::optional<std::size_t> MarkerLayout::find(ColumnRole role) const {
@@ -135,10 +159,14 @@ MarkerLayout find_layout(std::string_view text) {
       });
     }
     if (best) {
+      if (!best->has_header) {
+        refuse_ambiguity(text, *best);
+      }
       return *best;
     }
   }
-  throw Error("no cues found; a cue file has rows of name and time, such as 'sword,1.2'");
+  throw Error("no cues found; a cue file has rows of name and time, such as 'sword,1.2'. "
+              "If the names are numbers, add the header 'name,time'");
 }
 
 std::string with_decimal_point(std::string_view cell) {

@@ -1,6 +1,7 @@
 #include "import/score_builder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "import/files.hpp"
 
@@ -18,13 +19,8 @@ Quarters snap_to_grid(const TempoMap& tempo, SongTime time) {
 void apply_tempo_mark(const TempoMark& mark, const TempoOptions& options, Score& score) {
   const auto* time = std::get_if<SongTime>(&mark.at);
   const bool from_top = time != nullptr && *time <= SongTime::zero();
-  if (mark.bpm && !score.tempo) {
-    // The first tempo given at a time puts the first downbeat there.
-    const double downbeat = time != nullptr ? to_seconds(*time) : 0;
-    score.tempo = TempoMap(*mark.bpm, options.first_downbeat.value_or(downbeat));
-  } else if (mark.bpm && time != nullptr) {
-    score.tempo->change_at_time(
-        from_top ? score.tempo->sections().back().seconds : to_seconds(*time), *mark.bpm, mark.ramp);
+  if (mark.bpm && time != nullptr) {
+    score.tempo->change_at_time(to_seconds(*time), *mark.bpm, mark.ramp);
   } else if (mark.bpm) {
     score.tempo->change(quarter_of(score.meters, std::get<BarBeat>(mark.at)), *mark.bpm, mark.ramp);
   }
@@ -56,15 +52,29 @@ void sort_tempo_marks(std::vector<TempoMark>& marks) {
   }
 }
 
-/// --bpm is the tempo at the start. A map's own first tempo there gives way to it.
+/// A map's first tempo is the opening one, unless --bpm gives that and the mark is well into the
+/// song. If it is given at a time, the first downbeat is there. Options win over both.
+void take_opening_tempo(TempoMark& mark, const TempoOptions& options, Score& score) {
+  const auto* time = std::get_if<SongTime>(&mark.at);
+  const double seconds = time != nullptr ? to_seconds(*time) : 0;
+  const bool in_first_bar =
+      !options.bpm || (time != nullptr ? seconds < options.first_downbeat.value_or(0) + 240 / *options.bpm * 0.99
+                                       : quarter_of(score.meters, std::get<BarBeat>(mark.at)) <= Quarters{});
+  if (in_first_bar) {
+    score.tempo = TempoMap(options.bpm.value_or(*mark.bpm), options.first_downbeat.value_or(seconds));
+    mark.bpm.reset();
+  }
+}
+
 void apply_tempo_marks(MapFile& map, const TempoOptions& options, Score& score) {
   sort_tempo_marks(map.tempo);
+  bool first = !score.tempo || (options.bpm && score.tempo->sections().size() == 1);
   for (TempoMark& mark : map.tempo) {
     try {
-      apply_tempo_mark(mark, options, score);
-      if (options.bpm && score.tempo->sections().size() == 1) {
-        score.tempo->change({}, *options.bpm);
+      if (mark.bpm && std::exchange(first, false)) {
+        take_opening_tempo(mark, options, score);
       }
+      apply_tempo_mark(mark, options, score);
     } catch (const Error& error) {
       throw file_error(map.path, error.what(), mark.line);
     }

@@ -5,6 +5,7 @@
 #include <future>
 #include <thread>
 
+#include "beatd/v1/control.pb.h"
 #include "engine/engine.hpp"
 #include "engine/orders.hpp"
 #include "server/live_state.hpp"

@@ -46,6 +46,7 @@ class AudioClock {
  private:
   struct Reading {
     Frame frame;
+    DaemonTime woke_at;
     DaemonTime at_dac;
     std::uint64_t lock = 0;  ///< Readings are comparable only between the same two jumps.
   };
@@ -80,6 +81,7 @@ class AudioClock {
   std::uint64_t lock_ = 0;
   std::uint64_t dropouts_ = 0;
   std::optional<std::size_t> since_underflow_;
+  bool rate_learned_ = false;
   double jitter_ns_ = 0;
 };
 

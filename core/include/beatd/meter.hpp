@@ -55,7 +55,8 @@ struct BeatPlace {
 /// Maps quarter notes to bars and beats, and back.
 class MeterMap {
  public:
-  explicit MeterMap(Meter first = Meter{});
+  MeterMap() : MeterMap(Meter{}) {}
+  explicit MeterMap(Meter first);
 
   /// Starts a new bar in a new meter, after all earlier changes.
   void change(Quarters at, Meter meter);

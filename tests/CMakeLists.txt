@@ -1,0 +1,36 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+function(add_test_program name)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE . "${PROJECT_SOURCE_DIR}/clients/cpp/src")
+  target_link_libraries(${name} PRIVATE beatd_daemon beatd::client GTest::gmock_main)
+  target_compile_definitions(${name} PRIVATE BEATD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # The tests' own code takes longer to optimise than to run.
+  target_compile_options(${name} PRIVATE -O0 -Wno-sign-compare)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
+    ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/threads/tsan.supp")
+endfunction()
+
+add_test_program(thread_tests threads)
+if(NOT BEATD_SANITIZE STREQUAL "thread")
+  add_test_program(unit_tests core proto daemon client)
+endif()
+if(BEATD_SANITIZE)
+  return()
+endif()
+add_test_program(realtime_tests realtime)
+
+# Debian's own Python, since that is where python3-zmq and python3-protobuf are installed.
+set(BEATD_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pyzmq, protobuf and numpy")
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(file IN LISTS system_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME system.${name} COMMAND "${BEATD_PYTHON}" -B "${file}")
+  set_tests_properties(system.${name} PROPERTIES TIMEOUT 240
+    ENVIRONMENT "BEATD_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
+
+add_subdirectory(bench)

@@ -1,0 +1,12 @@
+pkg_check_modules(jack REQUIRED IMPORTED_TARGET jack)
+pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
+
+add_executable(jack_listener jack_listener.cpp)
+target_link_libraries(jack_listener PRIVATE fmt::fmt PkgConfig::jack)
+
+add_executable(bench_resampler resampler.cpp)
+target_include_directories(bench_resampler PRIVATE ..)
+target_link_libraries(bench_resampler PRIVATE beatd_daemon PkgConfig::soxr)
+
+add_executable(bench_client client.cpp)
+target_link_libraries(bench_client PRIVATE beatd::client fmt::fmt)

@@ -1,0 +1,142 @@
+"""The benchmarks behind docs/performance.md. Name some to run only those."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy
+import zmq
+from harness import BIN, REAL_SONG, Event, Request, daemon, jack_server, process, run, write_clicks
+from network import DAEMON_ADDRESS, two_hosts
+
+
+def spread(values, unit="µs"):
+    p50, p90, p99 = numpy.percentile(numpy.abs(values), [50, 90, 99])
+    return f"p50 {p50:.1f}, p90 {p90:.1f}, p99 {p99:.1f} {unit} (n={len(values)})"
+
+
+def client(beatd, *arguments, prefix=()):
+    env = dict(os.environ, BEATD_ENDPOINT=beatd.control)
+    return process([*prefix, BIN / "bench_client", *arguments], env=env, stdout=subprocess.PIPE)
+
+
+def true_click_times(record):
+    """A cycle starts on the lower envelope of the listener's wake-ups. The envelope looks ahead,
+    because after an xrun the server's timeline only ever steps later."""
+    ns_per_frame = 1e9 / record["rate"]
+    wake_ups = numpy.array(record["wake_ups"])
+    origins = wake_ups - numpy.arange(len(wake_ups)) * record["period"] * ns_per_frame
+    times = []
+    for frame in record["clicks"]:
+        ahead = origins[frame // record["period"] :][:48]
+        if len(ahead) == 48:
+            times.append(ahead.min() + (frame + record["latency"]) * ns_per_frame)
+    return times
+
+
+def heard(folder):
+    song = write_clicks(folder / "clicks.wav", 48000, 12000, 8)
+    with jack_server() as (_, env):
+        with daemon("play", song, "--bpm", 240, "--loop", device="system", env=env) as beatd:
+            subscriber = beatd.subscribe("beat/")
+            with process([BIN / "jack_listener", 40], env=env, stdout=subprocess.PIPE) as listener:
+                messages = [(subscriber.recv_multipart(), time.monotonic_ns()) for _ in range(164)]
+                clicks = true_click_times(json.load(listener.stdout))
+            dropouts = beatd.ask(status={}).status.dropouts
+    stamps = numpy.array([Event.FromString(frames[1]).heard_at_ns for frames, _ in messages])
+    arrivals = numpy.array([arrival for _, arrival in messages])
+    nearest = [numpy.abs(stamps - click).argmin() for click in clicks]
+    print("heard_at_ns against the recorded click:", spread((stamps[nearest] - clicks) / 1e3))
+    print("arrival at a Python subscriber:", spread((arrivals[nearest] - clicks) / 1e3))
+    print("dropouts:", dropouts)
+
+
+def resampler(_):
+    subprocess.run([BIN / "bench_resampler"], check=True)
+
+
+def library(_):
+    with daemon("play", "--bpm", 480) as beatd:
+        with client(beatd, "timer", 20) as child:
+            result = json.load(child.stdout)
+        print(f"timer thread: {spread(result['late_us'])}, {result['cpu_percent']:.2f}% of a core")
+        with client(beatd, "calls") as child:
+            for name, ns in json.load(child.stdout).items():
+                print(f"{name}: {ns:,.0f} ns")
+
+
+def sync(_):
+    epoch = 86400
+    for title, delay, outage in (("direct", None, 0), ("3 ± 2 ms", "3+2", 0), ("outage", None, 5)):
+        with two_hosts(delay) as net:
+            options = {"host": DAEMON_ADDRESS, "prefix": net.inside("daemon")}
+            elsewhere = [*net.inside("client"), "unshare", "--time", f"--monotonic={epoch}"]
+            with daemon("play", "--bpm", 480, **options) as beatd:
+                with client(beatd, "sync", 25 if outage else 40, epoch, prefix=elsewhere) as child:
+                    if outage:
+                        time.sleep(8)
+                        net.plug(False)
+                        time.sleep(outage)
+                        net.plug(True)
+                    result = json.load(child.stdout)
+        index, late, unconfirmed = map(numpy.array, zip(*result["beats"]))
+        print(f"{title}: clock error {spread(result['error_us'])}")
+        print(f"  stated ±{result['uncertainty_us']:.0f} µs, skew {result['skew_ppm']:.1f} ppm")
+        print(f"  beats {spread(late)}, {numpy.sum(numpy.diff(index) != 1)} lost or doubled")
+        if outage:
+            print(f"  unconfirmed beats {spread(late[unconfirmed])}; last: {unconfirmed[-1]}")
+
+
+def round_trips(beatd, count, **request):
+    body = Request(**request).SerializeToString()
+    times = []
+    with beatd.socket(zmq.REQ, beatd.control) as socket:
+        for _ in range(count):
+            start = time.perf_counter()
+            socket.send(body)
+            socket.recv()
+            times.append((time.perf_counter() - start) * 1e6)
+    return spread(times)
+
+
+def scale(folder):
+    for count in (100, 100_000, 1_000_000):
+        cues = folder / "cues.csv"
+        cues.write_text("".join(f"cue{i % 50},{i * 170 / count:.5f}\n" for i in range(count)))
+        start = time.perf_counter()
+        with daemon("play", REAL_SONG, "--bpm", 140, "--map", cues, "--paused") as beatd:
+            print(f"{count} cues: answering {time.perf_counter() - start:.3f} s after launch")
+            print("  position", round_trips(beatd, 2000, position={}))
+            print("  seek", round_trips(beatd, 50, command={"seek": {"seconds": 1}}))
+    for minutes in (3, 30):
+        song = folder / "long.ogg"
+        subprocess.run(["sox", "-n", "-c2", song, "synth", f"{minutes}:00", "sine"], check=True)
+        with daemon("play", song, "--bpm", 120) as beatd:
+            beatd.ctl("seek", f"{minutes - 1}min")
+            facts = Path(f"/proc/{beatd.process.pid}/status").read_text()
+            print(f"{minutes}-minute Ogg: peak memory {facts.split('VmHWM:')[1].split()[0]} kB")
+    start = time.perf_counter()
+    run("beatd", "render", REAL_SONG, "--bpm", 140, "--watch", "beat/", check=True)
+    print(f"render of a 175 s Ogg, 44.1 to 48 kHz: {time.perf_counter() - start:.2f} s")
+
+
+def main():
+    benchmarks = {each.__name__: each for each in (heard, resampler, library, sync, scale)}
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        # An idle virtual CPU wakes milliseconds late. These loops run only when nothing else would.
+        for core in os.sched_getaffinity(0):
+            spin = f"while [ -d /proc/{os.getpid()} ]; do :; done"
+            stack.enter_context(process(["taskset", "-c", core, "chrt", "-i", 0, "sh", "-c", spin]))
+        for name in sys.argv[1:] or benchmarks:
+            print(f"== {name}", flush=True)
+            benchmarks[name](folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "beatd/segment.hpp"
+
+namespace beatd::test {
+
+/// Audio that is computed instead of read. The right channel is the left, negated.
+class Synthetic final : public Recording {
+ public:
+  Synthetic(SampleRate rate, FrameCount frames, std::function<float(FrameCount)> sample)
+      : decoded(frames), rate_(rate), frames_(frames), sample_(std::move(sample)) {}
+
+  [[nodiscard]] SampleRate rate() const override { return rate_; }
+  [[nodiscard]] SongTime length() const override { return rate_.duration(frames_); }
+  [[nodiscard]] std::string take_fault() const override { return {}; }
+  bool read(FrameCount first, std::span<float> left, std::span<float> right) const override {
+    if (decoded < frames_ && first + std::ssize(left) > decoded) {
+      return false;
+    }
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      const FrameCount frame = first + static_cast<FrameCount>(i);
+      left[i] = frame < frames_ ? sample_(frame) : 0;
+      right[i] = -left[i];
+    }
+    return true;
+  }
+
+  FrameCount decoded;
+
+ private:
+  SampleRate rate_;
+  FrameCount frames_;
+  std::function<float(FrameCount)> sample_;
+};
+
+inline Score score_at(double bpm, std::vector<Cue> cues = {}, const Meter& meter = Meter{}) {
+  return {TempoMap{bpm}, MeterMap{meter}, CueList::numbered(std::move(cues))};
+}
+
+inline Cue cue(std::string name, double seconds, double duration = 0) {
+  return {std::move(name), song_time(seconds), song_time(duration)};
+}
+
+inline std::shared_ptr<const Segment> silent(Score score) {
+  return std::make_shared<const Segment>(
+      Segment{"clock", std::make_shared<const Score>(std::move(score))});
+}
+
+inline std::shared_ptr<const Segment> song(Score score, const std::shared_ptr<Synthetic>& audio) {
+  return std::make_shared<const Segment>(Segment{
+      "song", std::make_shared<const Score>(std::move(score)), audio->length(), {{"", audio}}});
+}
+
+inline std::shared_ptr<const Segment> song(Score score, FrameCount frames,
+                                           std::function<float(FrameCount)> sample,
+                                           SampleRate rate = {}) {
+  return song(std::move(score), std::make_shared<Synthetic>(rate, frames, std::move(sample)));
+}
+
+/// One sample at full scale every `period` frames.
+inline auto clicks_every(FrameCount period) {
+  return [period](FrameCount frame) { return frame % period == 0 ? 1.0F : 0.0F; };
+}
+
+/// Each sample tells its own frame, exactly.
+inline float frame_number(FrameCount frame) { return static_cast<float>(frame) / 0x1p24F; }
+
+}  // namespace beatd::test

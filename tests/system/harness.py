@@ -1,0 +1,156 @@
+"""Starts real beatd processes on private endpoints, for system tests and benchmarks."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+import wave
+from pathlib import Path
+
+import zmq
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("BEATD_BUILD", ROOT / "build"))
+BIN = BUILD / "bin"
+REAL_SONG = Path("/usr/share/games/fretsonfire/data/songs/sectoid/War of freedom/song.ogg")
+PATIENCE = 30  # Seconds. Only a fault takes this long.
+
+sys.path.insert(0, str(BUILD / "python"))
+from beatd.v1.control_pb2 import Reply, Request  # noqa: E402
+from beatd.v1.event_pb2 import Event  # noqa: E402
+
+
+def run(program, *arguments, **options):
+    command = [BIN / program, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE * 2, **options)
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@contextlib.contextmanager
+def process(command, **options):
+    """Runs a program for the length of a `with` block."""
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as child:
+        try:
+            yield child
+        finally:
+            child.terminate()
+            try:
+                child.wait(5)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+
+def write_clicks(path, rate, period, count):
+    with wave.open(str(path), "wb") as out:
+        out.setparams((1, 2, rate, 0, "NONE", ""))
+        out.writeframes((b"\xff\x7f" + b"\0\0" * (period - 1)) * count)
+    return path
+
+
+class Daemon:
+    def __init__(self, child):
+        self.process = child
+        self.log = ""
+        while not (found := re.search(r"events on (\S+), control on (\S+)", self.log)):
+            line = child.stderr.readline()
+            if not line:
+                raise RuntimeError(f"beatd did not start: {self.log}")
+            self.log += line
+        self.events, self.control = found.groups()
+        self.context = zmq.Context()
+
+    def socket(self, kind, endpoint):
+        socket = self.context.socket(kind)
+        socket.rcvtimeo = PATIENCE * 1000
+        socket.connect(endpoint)
+        return socket
+
+    def subscribe(self, *topics):
+        """Returns once the daemon is known to have the subscriptions."""
+        socket = self.socket(zmq.SUB, self.events)
+        socket.subscribe("status/")
+        socket.recv_multipart()
+        for topic in topics:
+            socket.subscribe(topic)
+        # Subscriptions travel in order, so a plan shows that those before it have arrived.
+        socket.subscribe("plan/")
+        while socket.recv_multipart()[0] != b"plan/":
+            self.ask(command={"gain": {"value": 1}})
+        socket.unsubscribe("plan/")
+        if "status/" not in topics:
+            socket.unsubscribe("status/")
+        return socket
+
+    def ask_raw(self, *frames):
+        with self.socket(zmq.REQ, self.control) as socket:
+            socket.send_multipart(frames)
+            return Reply.FromString(socket.recv())
+
+    def ask(self, **request):
+        return self.ask_raw(Request(**request).SerializeToString())
+
+    def ctl(self, *arguments, **options):
+        return run("beatctl", "--endpoint", self.control, *arguments, **options)
+
+
+def receive(socket):
+    topic, body = socket.recv_multipart()
+    event = Event.FromString(body)
+    assert event.topic == topic.decode()
+    return event
+
+
+def receive_until(socket, last):
+    events = [receive(socket)]
+    limit = time.monotonic() + PATIENCE
+    while not last(events[-1]):
+        assert time.monotonic() < limit, "the awaited event never came"
+        events.append(receive(socket))
+    return events
+
+
+@contextlib.contextmanager
+def daemon(*arguments, device="null", host="127.0.0.1", prefix=(), env=None):
+    endpoints = ["--events", f"tcp://{host}:*", "--control", f"tcp://{host}:*"]
+    command = [*prefix, BIN / "beatd", *arguments, "--device", device, *endpoints]
+    with process(command, stderr=subprocess.PIPE, env=env) as child:
+        running = Daemon(child)
+        try:
+            yield running
+        finally:
+            running.context.destroy(linger=0)
+
+
+@contextlib.contextmanager
+def jack_server(frames=512):
+    """A JACK server with no sound card. Yields its process and the environment that finds it."""
+    # JACK has eight slots for servers, and frees that of a killed one only for its namesake.
+    name = "beatd-test"
+    env = dict(os.environ, JACK_DEFAULT_SERVER=name, JACK_NO_AUDIO_RESERVATION="1")
+    command = ["jackd", "-n", name, "-d", "dummy", "-r", 48000, "-p", frames]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with process(command, env=env, **quiet) as server:
+        subprocess.run(["jack_wait", "-w", "-t", str(PATIENCE)], env=env, check=True, **quiet)
+        yield server, env
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def assert_fails_with(self, result, words):
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+        self.assertIn(words, result.stderr)

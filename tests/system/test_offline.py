@@ -1,0 +1,70 @@
+"""`beatd render` and `beatd inspect`."""
+
+import json
+import subprocess
+import sys
+import unittest
+
+import numpy
+from harness import REAL_SONG, ROOT, Case, json_lines, run, write_clicks
+
+
+def left_channel(path):
+    data = path.read_bytes()
+    return numpy.frombuffer(data, "<f4", offset=data.index(b"data") + 8)[::2]
+
+
+class Offline(Case):
+    def test_rendered_clicks_lie_on_their_events(self):
+        song = write_clicks(self.folder / "clicks.wav", 44100, 22050, 8)
+        script = self.write(
+            "script.txt",
+            "# Out of order, on purpose.\n6.1 seek 1.2s\n1.3 speed 1.5\n2.2 pause\n2.7 resume\n",
+        )
+        out = self.folder / "out.wav"
+        options = ["--bpm", 120, "--loop", "--declick", "0s", "--seconds", 10, "--watch", "beat/"]
+        for block in (64, 441, 1024):
+            result = run(
+                "beatd", "render", song, *options, "--script", script, "--block", block, "--out", out
+            )
+            frames = [int(event["frame"]) for event in json_lines(result.stdout)]
+            audio = left_channel(out)
+            loud = numpy.flatnonzero(audio > 0.35)
+            self.assertEqual(len(audio), 480000)
+            self.assertEqual(len(frames), 27)
+            self.assertEqual(1 + numpy.count_nonzero(numpy.diff(loud) > 1), len(frames))
+            self.assertLessEqual(max(numpy.abs(loud - frame).min() for frame in frames), 1)
+
+    def test_a_real_song_is_understood(self):
+        cues = self.write("cues.csv", "name,time,end\nsolo,bar 3,bar 5\n")
+        report = json.loads(run("beatd", "inspect", REAL_SONG, cues, "--bpm", 140, "--json").stdout)
+        self.assertEqual((report["sample_rate"], report["frames"]), (44100, 7711192))
+        self.assertEqual(report["beats"][7], {"seconds": 3, "bar": 2, "beat_in_bar": 4})
+        self.assertEqual(report["quarters"][140], 60)
+        self.assertAlmostEqual(report["cues"][0]["duration_seconds"], 8 * 60 / 140)
+
+    def test_the_demo_music_is_made_and_understood(self):
+        subprocess.run([sys.executable, ROOT / "scripts/demo_music.py", self.folder], check=True)
+        result = run("beatd", "inspect", self.folder / "demo.wav", self.folder / "demo.csv")
+        self.assertEqual(result.stderr, "")
+        self.assertIn("120 BPM", result.stdout)
+
+    def test_bad_input_is_one_clear_line(self):
+        song = write_clicks(self.folder / "clicks.wav", 48000, 24000, 2)
+        for arguments, words in (
+            (["gone.ogg"], "gone.ogg: no such file"),
+            ([__file__], "not audio"),
+            ([], "nothing to play"),
+            (["--bpm", 0], "1 to 10000 BPM"),
+            (["--bpm", "nan"], "not a tempo"),
+            (["--bpm", 120, "--meter", "4/5"], "lower number"),
+            (["--bpm", 120, "--first-downbeat", 3], "give a unit"),
+            (["--bpm", 120, "--watch", "boat/"], "not a kind of event"),
+            ([song, "--bpm", 120, "--out", song], "would overwrite"),
+            ([song, "--bpm", 120, "--script", self.write("s", "\n0.1 seek 9s")], "s:2: cannot seek"),
+        ):
+            self.assert_fails_with(run("beatd", "render", "--seconds", 1, *arguments), words)
+
+
+if __name__ == "__main__":
+    unittest.main()
