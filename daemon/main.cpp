@@ -51,8 +51,8 @@ void add_load_options(CLI::App& app, Arguments& arguments,
   auto& words = arguments.load_words;
   for (const OptionHelp& option : options) {
     if (option.value.empty()) {
-      app.add_flag_callback(option.name, [&words, option] { words.push_back(option.name); },
-                            option.help);
+      app.add_flag_callback(
+          option.name, [&words, option] { words.push_back(option.name); }, option.help);
     } else {
       app.add_option(option.name, option.help)
           ->type_name(option.value)

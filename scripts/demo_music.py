@@ -64,7 +64,7 @@ def main(folder: Path) -> None:
     random.seed(1)
     folder.mkdir(parents=True, exist_ok=True)
     mix = compose()
-    scale = 0.7 * 32767 / max(map(abs, mix))
+    scale = 0.7 * 32767 / max(abs(sample) for sample in mix)
     with wave.open(str(folder / "demo.wav"), "wb") as out:
         out.setnchannels(1)
         out.setsampwidth(2)

@@ -68,8 +68,9 @@ class Watcher {
       v1::Request request;
       request.mutable_status();
       status_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
-      wire::connect(status_, wire::events_endpoint(options_.endpoint,
-                                                   ask(options_, request).status().events_endpoint()));
+      wire::connect(status_,
+                    wire::events_endpoint(options_.endpoint,
+                                          ask(options_, request).status().events_endpoint()));
       status_connected_ = true;
     }
     wire::wait_readable({status_}, 50ms);

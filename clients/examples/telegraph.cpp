@@ -17,8 +17,8 @@ int main() {
       {.lead = 350ms,
        .on_cancel = [](const beatd::Event& cue) { std::cout << cue.name << " is called off\n"; }},
       [&](const beatd::Event& cue) {
-        std::cout << "wind up: " << cue.name << " lands in "
-                  << (cue.local_time - music.now()) / 1ms << " ms" << std::endl;
+        std::cout << "wind up: " << cue.name << " lands in " << (cue.local_time - music.now()) / 1ms
+                  << " ms" << std::endl;
       });
 
   for (int frame = 0; frame < 60 * 20; ++frame) {

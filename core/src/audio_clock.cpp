@@ -149,7 +149,8 @@ bool AudioClock::undo_false_jump(const Reading& reading) {
   if (!doubt_ || reading.frame > doubt_->until) {
     return false;
   }
-  const auto late = static_cast<double>((reading.at_dac - doubt_->line.time_of(reading.frame)).count());
+  const auto late =
+      static_cast<double>((reading.at_dac - doubt_->line.time_of(reading.frame)).count());
   if (std::abs(late) > kSmallestJumpNs / 2) {
     return false;
   }
@@ -219,8 +220,8 @@ void AudioClock::fit_rate(const Reading& reading) {
   for (const auto& [slope, frames] : slopes) {
     below += frames;
     if (2 * below >= total) {
-      line_.ns_per_frame = std::clamp(slope, nominal_ * (1 - kLargestRateError),
-                                      nominal_ * (1 + kLargestRateError));
+      line_.ns_per_frame =
+          std::clamp(slope, nominal_ * (1 - kLargestRateError), nominal_ * (1 + kLargestRateError));
       rate_learned_ = true;
       break;
     }

@@ -1,6 +1,7 @@
 #include "beatd/clock_sync.hpp"
 
 #include <limits>
+#include <span>
 #include <vector>
 
 namespace beatd {
@@ -9,11 +10,13 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kProbesKept = 480;
-constexpr std::size_t kProbesToStart = 4;
 /// Crystals stay within 100 ppm, and NTP slews by at most 500.
 constexpr double kLargestSkew = 600e-6;
-/// Over less time than this, noise would pass for skew.
-constexpr auto kSkewBaseline = 2s;
+constexpr double kUsualSkew = 50e-6;
+constexpr double kStretches = 12;
+constexpr double kNoiseFloorNs = 10'000;
+/// Probes go in runs, because the first after a rest meets cold caches one way and not the other.
+constexpr std::size_t kProbesInRun = 4;
 /// An estimate this far outside a probe's bounds means that a clock was stepped or suspended.
 constexpr auto kClockStep = 5ms;
 
@@ -24,33 +27,58 @@ struct Bound {
   double upper;
 };
 
-std::pair<double, double> corridor(const std::vector<Bound>& bounds, double skew) {
-  double upper = std::numeric_limits<double>::infinity();
-  double lower = -upper;
-  for (const Bound& bound : bounds) {
-    lower = std::max(lower, bound.lower - skew * bound.time);
-    upper = std::min(upper, bound.upper - skew * bound.time);
-  }
-  return {lower, upper};
+/// What a stretch of probes leaves possible, once a skew is taken out.
+Bound corridor(std::span<const Bound> bounds, double skew) {
+  const auto lower = [&](const Bound& bound) { return bound.lower - skew * bound.time; };
+  const auto upper = [&](const Bound& bound) { return bound.upper - skew * bound.time; };
+  const Bound& floor = *std::ranges::max_element(bounds, {}, lower);
+  const Bound& ceiling = *std::ranges::min_element(bounds, {}, upper);
+  return {(floor.time + ceiling.time) / 2, lower(floor), upper(ceiling)};
 }
 
-/// The corridor's width is concave in the skew, so a ternary search finds its widest.
-double widest_skew(const std::vector<Bound>& bounds) {
-  const auto width = [&](double skew) {
-    const auto [lower, upper] = corridor(bounds, skew);
-    return upper - lower;
-  };
-  double low = -kLargestSkew;
-  double high = kLargestSkew;
-  while (high - low > 1e-8) {
-    const double third = (high - low) / 3;
-    if (width(low + third) < width(high - third)) {
-      low += third;
-    } else {
-      high -= third;
-    }
+struct Line {
+  double offset = 0;
+  double skew = 0;
+  double width = 0;  ///< Of the narrowest corridor.
+};
+
+/// Weighted least squares through the middles of the corridors of equal stretches of time.
+Line refit(std::span<const Bound> bounds, double skew) {
+  const double length = -bounds.front().time / kStretches;
+  std::vector<Bound> corridors;
+  Line line{.width = std::numeric_limits<double>::infinity()};
+  while (!bounds.empty()) {
+    const auto end =
+        std::ranges::upper_bound(bounds, bounds.front().time + length, {}, &Bound::time);
+    const auto count = std::max<std::size_t>(1, static_cast<std::size_t>(end - bounds.begin()));
+    corridors.push_back(corridor(bounds.first(count), skew));
+    line.width = std::min(line.width, std::abs(corridors.back().upper - corridors.back().lower));
+    bounds = bounds.subspan(count);
   }
-  return (low + high) / 2;
+  // A corridor that is wider than the narrowest can be off-centre by that much.
+  const auto weight = [&](const Bound& each) {
+    return std::pow(std::abs(each.upper - each.lower) - 0.9 * line.width + kNoiseFloorNs, -2);
+  };
+  double total = 0;
+  double mean_time = 0;
+  double mean_offset = 0;
+  for (const Bound& each : corridors) {
+    total += weight(each);
+    mean_time += weight(each) * each.time;
+    mean_offset += weight(each) * (each.lower + each.upper) / 2;
+  }
+  mean_time /= total;
+  mean_offset /= total;
+  // The usual skew counts as one more reading, so that early noise does not pass for a large one.
+  double spread = 1 / (kUsualSkew * kUsualSkew * 16);
+  double lean = -skew * spread;
+  for (const Bound& each : corridors) {
+    spread += weight(each) * std::pow(each.time - mean_time, 2);
+    lean += weight(each) * (each.time - mean_time) * ((each.lower + each.upper) / 2 - mean_offset);
+  }
+  line.skew = std::clamp(skew + lean / spread, -kLargestSkew, kLargestSkew);
+  line.offset = mean_offset - (line.skew - skew) * mean_time;
+  return line;
 }
 
 }  // namespace
@@ -61,10 +89,11 @@ void ClockSync::observe(const SyncProbe& probe) {
     probes_.clear();
   }
   probes_.push_back(probe);
+  ++count_;
   if (probes_.size() > kProbesKept) {
     probes_.pop_front();
   }
-  ready_ = ready_ || probes_.size() >= kProbesToStart;
+  ready_ = ready_ || probes_.size() >= kProbesInRun;
 
   const auto offset_at = [](const SyncProbe& each, ClientTime time) {
     return each.answered.time_since_epoch() - time.time_since_epoch();
@@ -80,24 +109,27 @@ void ClockSync::observe(const SyncProbe& probe) {
   }
 
   // If no offset at all fits every probe, the two share a clock, and that answer is exact.
-  if (const auto [lower, upper] = corridor(bounds, 0);
-      lower <= -ns(reference) && -ns(reference) <= upper) {
-    estimate_ = {.origin = probe.received, .uncertainty = nanoseconds((upper - lower) / 2e9)};
+  if (const Bound all = corridor(bounds, 0);
+      all.lower <= -ns(reference) && -ns(reference) <= all.upper) {
+    estimate_ = {.origin = probe.received,
+                 .uncertainty = nanoseconds((all.upper - all.lower) / 2e9)};
     return;
   }
-  const double skew = probe.sent - probes_.front().sent < kSkewBaseline ? 0 : widest_skew(bounds);
-  const auto [lower, upper] = corridor(bounds, skew);
+  const Line line = refit(bounds, refit(bounds, estimate_.skew).skew);
   estimate_ = {.origin = probe.received,
-               .offset = reference + nanoseconds((lower + upper) / 2e9),
-               .skew = skew,
-               .uncertainty = nanoseconds(std::abs(upper - lower) / 2e9)};
+               .offset = reference + nanoseconds(line.offset / 1e9),
+               .skew = line.skew,
+               .uncertainty = nanoseconds(line.width / 2e9)};
 }
 
 Nanoseconds ClockSync::probe_interval() const {
-  if (probes_.size() < 40) {
-    return probes_.size() < kProbesToStart ? 0ms : 5ms;
+  if (count_ % kProbesInRun != 0 || !ready_) {
+    return 0ms;
   }
-  return probes_.size() < 200 ? 40ms : 250ms;
+  if (probes_.size() < 40) {
+    return 20ms;
+  }
+  return probes_.size() < 200 ? 160ms : 1s;
 }
 
 }  // namespace beatd

@@ -122,7 +122,8 @@ void Dispatcher::revise(const Timeline& timeline, DaemonTime now, std::vector<Di
   const ExactFrame earliest = timeline.clock.frame_at(now - kCatchUp);
   for (const auto& [player, end] : search_to) {
     const PlayerTime first = plan.players[player].transport.time_at(earliest) - kSeamGrace;
-    for (const Scheduled& event : player_events(plan.players[player], player, selector_, first, end)) {
+    for (const Scheduled& event :
+         player_events(plan.players[player], player, selector_, first, end)) {
       planned.emplace(event.key, event);
     }
   }

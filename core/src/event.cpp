@@ -53,14 +53,14 @@ std::vector<Event> active_spans(const Plan& plan, const ClockMap& clock, const S
     for (const Cue* cue : voice->segment->score->cues.spans_touching(here, here)) {
       if (selector.matches_name(cue->name)) {
         const SongTime start = std::max(cue->time, voice->from);
-        active.push_back(describe(
-            plan, clock, selector,
-            {.key = {index, voice->occurrence, cue->id},
-             .frame = player.transport.frame_of(voice->player_time(start)).value_or(frame),
-             .voice = voice,
-             .song_time = start,
-             .cue = cue,
-             .midway = start > cue->time}));
+        active.push_back(
+            describe(plan, clock, selector,
+                     {.key = {index, voice->occurrence, cue->id},
+                      .frame = player.transport.frame_of(voice->player_time(start)).value_or(frame),
+                      .voice = voice,
+                      .song_time = start,
+                      .cue = cue,
+                      .midway = start > cue->time}));
       }
     }
   }

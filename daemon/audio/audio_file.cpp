@@ -29,8 +29,8 @@ AudioFile::AudioFile(const std::filesystem::path& path)
   } else {
     scratch_ = platform::open_scratch_file();
     if (!scratch_) {
-      throw file_error(path, "cannot make a scratch file to decode into; set TMPDIR (" +
-                                 system_message() + ")");
+      throw file_error(
+          path, "cannot make a scratch file to decode into; set TMPDIR (" + system_message() + ")");
     }
     thread_ = std::jthread([this](const std::stop_token& stop) { decode_in_order(stop); });
   }
@@ -90,7 +90,8 @@ FrameCount AudioFile::read_stereo(FrameCount first, std::span<float> stereo) con
                      std::fread(stereo.data(), kFrameBytes, stereo.size() / 2, scratch_.get()))
                : 0;
   }
-  const FrameCount frames = decoder_at_ == first || decoder_->seek(first) ? decoder_->read(stereo) : 0;
+  const FrameCount frames =
+      decoder_at_ == first || decoder_->seek(first) ? decoder_->read(stereo) : 0;
   decoder_at_ = frames == std::ssize(stereo) / 2 ? first + frames : -1;
   return frames;
 }

@@ -12,9 +12,9 @@ bool BlockSet::load(const Plan& plan, Frame first, Frame end, Earlier earlier) {
     for (const Stem& stem : piece.voice.segment->stems) {
       const SampleRate rate = stem.audio->rate();
       // The mixer picks a kernel for a whole chunk, which may reach past this piece.
-      const auto [lowest, highest] = std::minmax(
-          {piece.step(std::max(piece.first - Mixer::kChunk, piece.motion.first), rate),
-           piece.step(std::min(piece.end + Mixer::kChunk, piece.motion_end), rate)});
+      const auto [lowest, highest] =
+          std::minmax({piece.step(std::max(piece.first - Mixer::kChunk, piece.motion.first), rate),
+                       piece.step(std::min(piece.end + Mixer::kChunk, piece.motion_end), rate)});
       SincKernel::prepare(lowest, highest);
 
       const FrameCount margin = SincKernel::for_step(highest)->reach() + 2;

@@ -39,8 +39,7 @@ class BlockSet {
     return {reinterpret_cast<std::uintptr_t>(&audio), block};
   }
   [[nodiscard]] const Entry* find(Key key) const noexcept;
-  bool load_block(const std::shared_ptr<const Recording>& audio, FrameCount block,
-                  Earlier earlier);
+  bool load_block(const std::shared_ptr<const Recording>& audio, FrameCount block, Earlier earlier);
 
   std::vector<Entry> entries_;  ///< Sorted by key.
 };

@@ -77,7 +77,8 @@ class SndfileDecoder final : public Decoder {
     info_ = {};
     file_.reset(sf_open(path_.c_str(), SFM_READ, &info_));
     if (!file_) {
-      throw file_error(path_, fmt::format("not audio that beatd can read ({})", sf_strerror(nullptr)));
+      throw file_error(path_,
+                       fmt::format("not audio that beatd can read ({})", sf_strerror(nullptr)));
     }
   }
 

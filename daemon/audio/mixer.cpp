@@ -115,7 +115,8 @@ bool Mixer::read_stem(const Piece& piece, const Recording& audio, const BlockSet
                           .after(first - anchor);
   const FrameCount from = std::llround(whole) + (cursor.position >> 32) - kernel->reach() + 1;
   cursor.position &= 0xFFFFFFFF;
-  const FrameCount count = (cursor.after(frames - 1).position >> 32) + FrameCount{2} * kernel->reach();
+  const FrameCount count =
+      (cursor.after(frames - 1).position >> 32) + FrameCount{2} * kernel->reach();
   gather(from, count, window_[0].data(), window_[1].data());
   kernel->read({window_[0].data(), window_[1].data()}, cursor, frames,
                {samples_[0].data(), samples_[1].data()});

@@ -53,8 +53,8 @@ void for_each_piece(const Plan& plan, Frame first, Frame end, Visit visit) {
       };
       for (auto voice = std::ranges::upper_bound(player.voices, earliest, {}, &Voice::end);
            voice != player.voices.end() && voice->start < latest; ++voice) {
-        const Piece piece{player, *voice, *span, span_end, frame_of(voice->start),
-                          frame_of(voice->end)};
+        const Piece piece{
+            player, *voice, *span, span_end, frame_of(voice->start), frame_of(voice->end)};
         if (piece.first < piece.end) {
           visit(piece);
         }

@@ -73,9 +73,10 @@ Output choose_output(const std::string& name) {
     return wire::lower(output.info.name).find(wire::lower(name)) == std::string::npos;
   });
   if (found.size() != 1) {
-    throw Error(fmt::format("{} output device is named like '{}'; see `beatd devices`, or use "
-                            "--device null",
-                            found.empty() ? "no" : "more than one", wire::printable(name)));
+    throw Error(
+        fmt::format("{} output device is named like '{}'; see `beatd devices`, or use "
+                    "--device null",
+                    found.empty() ? "no" : "more than one", wire::printable(name)));
   }
   return found.front();
 }
@@ -88,8 +89,8 @@ class PortAudioDevice final : public Device {
     info_.channels = std::min(info_.channels, 2);
     const int rate = request.rate > 0 ? request.rate : info_.rate.hertz;
     // The lowest latency that drivers offer is too little for an unprivileged thread.
-    const double latency = request.block > 0 ? 2.0 * request.block / rate
-                                             : std::max(to_seconds(info_.latency), 0.02);
+    const double latency =
+        request.block > 0 ? 2.0 * request.block / rate : std::max(to_seconds(info_.latency), 0.02);
     const PaStreamParameters parameters{output.index, info_.channels, paFloat32, latency, nullptr};
 
     const platform::QuietStderr quiet;

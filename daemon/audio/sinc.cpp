@@ -141,7 +141,8 @@ const SincKernel* SincKernel::for_step(double step) noexcept {
 
 void SincKernel::read(std::array<const float*, 2> source, SincCursor cursor, int frames,
                       std::array<float*, 2> out) const noexcept {
-  const Convolution job{table_.data(), taps_ / int{kLanes}, phase_bits_, source, cursor, frames, out};
+  const Convolution job{
+      table_.data(), taps_ / int{kLanes}, phase_bits_, source, cursor, frames, out};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     convolve_avx2(job);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <sndfile.hh>
+#include <span>
 
 #include "beatd/time.hpp"
 

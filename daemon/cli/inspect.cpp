@@ -57,9 +57,9 @@ void inspect(const v1::Load& settings, const InspectOptions& options) {
     for (const std::string& warning : song.warnings) {
       spdlog::warn(warning);
     }
-    const std::string file = as_utf8(!load.path().empty() || load.maps().empty()
-                                         ? load.path()
-                                         : load.maps(load.maps_size() - 1));
+    const std::string file =
+        as_utf8(!load.path().empty() || load.maps().empty() ? load.path()
+                                                            : load.maps(load.maps_size() - 1));
     fmt::print("{}\n", options.json ? json_report(file, *song.segment, options.until)
                                     : text_report(file, *song.segment));
   }

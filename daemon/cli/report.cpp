@@ -21,11 +21,10 @@ SongTime natural_end(const Segment& segment) {
   if (segment.length < kForever) {
     return segment.length;
   }
-  const Quarters last = std::max({score.tempo->sections().back().quarter,
-                                  score.meters.sections().back().quarter,
-                                  score.cues.all().empty()
-                                      ? Quarters{}
-                                      : score.tempo->quarter_at(score.cues.all().back().end())});
+  const Quarters last =
+      std::max({score.tempo->sections().back().quarter, score.meters.sections().back().quarter,
+                score.cues.all().empty() ? Quarters{}
+                                         : score.tempo->quarter_at(score.cues.all().back().end())});
   return score.tempo->time_of(score.meters.bar_start(score.meters.place_at(last).bar + 4));
 }
 
@@ -54,8 +53,8 @@ std::string bar_and_time(const Score& score, SongTime time) {
   std::string text = fmt::format("{:>9}", wire::format_clock(to_seconds(time)));
   if (score.tempo) {
     const BeatPlace place = score.meters.place_at(score.tempo->quarter_at(time));
-    text += fmt::format("  {:<19}", fmt::format("bar {} beat {:.3g}", place.bar,
-                                                place.beat_in_bar + place.phase));
+    text += fmt::format(
+        "  {:<19}", fmt::format("bar {} beat {:.3g}", place.bar, place.beat_in_bar + place.phase));
   }
   return text;
 }
@@ -93,8 +92,8 @@ std::string text_report(const std::string& file, const Segment& segment) {
   if (!segment.stems.empty()) {
     const SampleRate rate = segment.stems.front().audio->rate();
     text += fmt::format("\n  audio  {:>9}  {} frames at {} Hz",
-                        wire::format_clock(to_seconds(segment.length)),
-                        rate.frames(segment.length), rate.hertz);
+                        wire::format_clock(to_seconds(segment.length)), rate.frames(segment.length),
+                        rate.hertz);
   }
   if (score.tempo) {
     for (const TempoSection& section : score.tempo->sections()) {
@@ -111,7 +110,8 @@ std::string text_report(const std::string& file, const Segment& segment) {
     text += "\n  tempo  none";
   }
   for (const Cue& cue : score.cues.all()) {
-    text += fmt::format("\n  cue    {}  {}", bar_and_time(score, cue.time), wire::printable(cue.name));
+    text +=
+        fmt::format("\n  cue    {}  {}", bar_and_time(score, cue.time), wire::printable(cue.name));
     if (cue.duration > SongTime::zero()) {
       text += ", until " + wire::format_clock(to_seconds(cue.end()));
     }

@@ -25,7 +25,8 @@ std::vector<ScriptLine> read_script(const std::filesystem::path& path) {
       if (time == nullptr || *time < SongTime::zero()) {
         throw Error("a line starts with the seconds of output at which its command is given");
       }
-      script.push_back({to_seconds(*time), wire::parse_command(std::span(words).subspan(1)), number});
+      script.push_back(
+          {to_seconds(*time), wire::parse_command(std::span(words).subspan(1)), number});
     } catch (const Error& error) {
       throw file_error(path, error.what(), number);
     }

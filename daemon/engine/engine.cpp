@@ -8,11 +8,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanoseconds kReplanEvery = 2s;
-/// Audio is loaded this far ahead, and topped up when less than kLoadedAtLeast is left.
+/// Audio is loaded this far ahead, and topped up when a quarter of that has played.
 constexpr Nanoseconds kLoadAhead = 2s;
-constexpr Nanoseconds kLoadedAtLeast = 1500ms;
 /// A command waits for only this much of its audio. The rest follows with the next mix.
-constexpr Nanoseconds kLoadForCommand = 400ms;
+constexpr Nanoseconds kLoadForCommand = 600ms;
 constexpr std::size_t kMaxWaiting = 1024;
 
 bool moves_playhead(const Step& step) {
@@ -49,7 +48,7 @@ void Engine::submit(Job job) {
 
 void Engine::set_click(bool on) {
   click_ = on;
-  loaded_to_ = {};
+  top_up_at_ = {};
 }
 
 void Engine::refuse_waiting(const Error& error) {
@@ -60,7 +59,7 @@ void Engine::refuse_waiting(const Error& error) {
 
 void Engine::propose() {
   const Frame next = renderer_.next_frame();
-  const bool running_low = loaded_to_ - next < frames(kLoadedAtLeast);
+  const bool running_low = next >= top_up_at_;
   if (flight_ || (waiting_.empty() && !running_low)) {
     return;
   }
@@ -84,12 +83,12 @@ void Engine::propose() {
     return;
   }
 
-  flight.loaded_to = from + frames(flight.jobs.empty() ? kLoadAhead : kLoadForCommand);
-  if (!mix.blocks.load(*mix.plan, next, flight.loaded_to, {&playing_->blocks, &spare_blocks_})) {
-    flight.loaded_to = next;  // Playing has caught up with a decoder.
-  }
+  const FrameCount ahead = frames(flight.jobs.empty() ? kLoadAhead : kLoadForCommand);
+  const bool complete =
+      mix.blocks.load(*mix.plan, next, from + ahead, {&playing_->blocks, &spare_blocks_});
+  flight.top_up_at = complete ? from + ahead / 4 : next;
   if (click_) {
-    mix.metronome = Metronome(*mix.plan, next, flight.loaded_to);
+    mix.metronome = Metronome(*mix.plan, next, from + ahead);
   }
   renderer_.offer(mix);
   flight_ = std::move(flight);
@@ -172,7 +171,7 @@ void Engine::collect() {
   }
   margin_ = 0;
   spare_blocks_ = {};
-  loaded_to_ = flight.loaded_to;
+  top_up_at_ = flight.top_up_at;
   conductor_ = std::move(flight.conductor);
   std::swap(playing_, flight.mix);
   if (playing_->plan != flight.mix->plan) {

@@ -48,7 +48,7 @@ class Engine {
     Conductor conductor;
     std::unique_ptr<Mix> mix = std::make_unique<Mix>();
     std::vector<std::pair<Job, Receipt>> jobs{};
-    Frame loaded_to{};
+    Frame top_up_at{};
   };
 
   void take_jobs(Flight& flight);
@@ -67,7 +67,7 @@ class Engine {
   BlockSet spare_blocks_;  ///< Of a refused mix, so that the next try reads nothing twice.
   std::deque<Job> waiting_;
   Frame planned_at_;
-  Frame loaded_to_;
+  Frame top_up_at_;
   FrameCount margin_ = 0;  ///< How much later to plan, after the callback has refused a mix.
   bool click_ = false;
 };

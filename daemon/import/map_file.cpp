@@ -106,8 +106,8 @@ MapFile read_map(const std::filesystem::path& path) {
     const std::size_t time_column = layout.find(ColumnRole::time).value();
     line = for_each_row(text, layout.separator, [&](const TableRow& row) {
       line = row.line;
-      const bool comment = row.cell(0).starts_with('#') &&
-                           (time_column == 0 || row.cell(time_column).empty());
+      const bool comment =
+          row.cell(0).starts_with('#') && (time_column == 0 || row.cell(time_column).empty());
       if (row.line >= layout.first_line && !comment) {
         read_marker_row(row, layout, map);
       }

@@ -31,15 +31,18 @@ std::vector<std::string> heading_words(std::string_view heading) {
 MarkerColumn read_heading(std::string_view heading) {
   using enum ColumnRole;
   static const std::map<std::string, ColumnRole, std::less<>> roles{
-      {"name", name},       {"cue", name},          {"cuename", name},    {"label", name},
-      {"marker", name},     {"markername", name},   {"event", name},      {"eventname", name},
-      {"time", time},       {"start", time},        {"starttime", time},  {"position", time},
-      {"at", time},         {"cuetime", time},      {"cueposition", time}, {"timestamp", time},
-      {"end", end},         {"endtime", end},       {"stop", end},        {"duration", duration},
-      {"length", duration}, {"bpm", bpm},           {"tempo", bpm},       {"tempobpm", bpm},
-      {"meter", meter},     {"metre", meter},       {"timesignature", meter}, {"ramp", ramp}};
+      {"name", name},      {"cue", name},          {"cuename", name},
+      {"label", name},     {"marker", name},       {"markername", name},
+      {"event", name},     {"eventname", name},    {"time", time},
+      {"start", time},     {"starttime", time},    {"position", time},
+      {"at", time},        {"cuetime", time},      {"cueposition", time},
+      {"timestamp", time}, {"end", end},           {"endtime", end},
+      {"stop", end},       {"duration", duration}, {"length", duration},
+      {"bpm", bpm},        {"tempo", bpm},         {"tempobpm", bpm},
+      {"meter", meter},    {"metre", meter},       {"timesignature", meter},
+      {"ramp", ramp}};
   static const std::map<std::string, double, std::less<>> units{
-      {"s", 1},     {"sec", 1},       {"secs", 1},          {"seconds", 1},
+      {"s", 1},     {"sec", 1},       {"secs", 1},           {"seconds", 1},
       {"ms", 1e-3}, {"millis", 1e-3}, {"milliseconds", 1e-3}};
 
   MarkerColumn column{.heading = std::string(heading)};
@@ -120,18 +123,20 @@ void refuse_ambiguity(std::string_view text, MarkerLayout& layout) {
   bool could_be_decimals = false;
   bool has_point = false;
   for_each_row(text, layout.separator, [&](const TableRow& row) {
-    if (row.line < layout.first_line && row.cells.size() > 1 && digits(row.cell(time).substr(0, 1))) {
+    if (row.line < layout.first_line && row.cells.size() > 1 &&
+        digits(row.cell(time).substr(0, 1))) {
       layout.first_line = row.line;
     }
     could_be_decimals = could_be_decimals || (digits(row.cell(time)) && digits(row.cell(time + 1)));
-    has_point = row.line >= layout.first_line &&
-                (row.cell(time).find('.') != std::string_view::npos ||
-                 row.cell(time + 1).find('.') != std::string_view::npos);
+    has_point =
+        row.line >= layout.first_line && (row.cell(time).find('.') != std::string_view::npos ||
+                                          row.cell(time + 1).find('.') != std::string_view::npos);
     return !has_point;
   });
   if (layout.separator == ',' && could_be_decimals && !has_point) {
-    throw Error("two whole numbers in a row could be a start and an end, or one time with a "
-                "decimal comma; add a header such as 'name,start,end', or use a decimal point");
+    throw Error(
+        "two whole numbers in a row could be a start and an end, or one time with a "
+        "decimal comma; add a header such as 'name,start,end', or use a decimal point");
   }
 }
 
@@ -165,8 +170,9 @@ MarkerLayout find_layout(std::string_view text) {
       return *best;
     }
   }
-  throw Error("no cues found; a cue file has rows of name and time, such as 'sword,1.2'. "
-              "If the names are numbers, add the header 'name,time'");
+  throw Error(
+      "no cues found; a cue file has rows of name and time, such as 'sword,1.2'. "
+      "If the names are numbers, add the header 'name,time'");
 }
 
 std::string with_decimal_point(std::string_view cell) {

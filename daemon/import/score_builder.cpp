@@ -58,10 +58,12 @@ void take_opening_tempo(TempoMark& mark, const TempoOptions& options, Score& sco
   const auto* time = std::get_if<SongTime>(&mark.at);
   const double seconds = time != nullptr ? to_seconds(*time) : 0;
   const bool in_first_bar =
-      !options.bpm || (time != nullptr ? seconds < options.first_downbeat.value_or(0) + 240 / *options.bpm * 0.99
-                                       : quarter_of(score.meters, std::get<BarBeat>(mark.at)) <= Quarters{});
+      !options.bpm ||
+      (time != nullptr ? seconds < options.first_downbeat.value_or(0) + 240 / *options.bpm * 0.99
+                       : quarter_of(score.meters, std::get<BarBeat>(mark.at)) <= Quarters{});
   if (in_first_bar) {
-    score.tempo = TempoMap(options.bpm.value_or(*mark.bpm), options.first_downbeat.value_or(seconds));
+    score.tempo =
+        TempoMap(options.bpm.value_or(*mark.bpm), options.first_downbeat.value_or(seconds));
     mark.bpm.reset();
   }
 }

@@ -45,9 +45,9 @@ Song open_song(const v1::Load& load, Decoding decoding) {
   for (const std::string& path : load.maps()) {
     maps.push_back(read_map(path));
   }
-  auto segment = std::make_shared<Segment>(Segment{
-      .name = "clock",
-      .score = std::make_shared<const Score>(build_score(options, std::move(maps)))});
+  auto segment = std::make_shared<Segment>(
+      Segment{.name = "clock",
+              .score = std::make_shared<const Score>(build_score(options, std::move(maps)))});
   Song song{segment, {}};
   if (load.path().empty()) {
     return song;

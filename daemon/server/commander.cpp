@@ -75,7 +75,8 @@ bool Commander::start(Posted& posted) {
   try {
     if (is_daemon_command(posted.command)) {
       run_daemon_command(posted.command);
-      posted.answer(reply_to(Receipt{0, state_.timeline().clock.frame_at(daemon_now()).ceil()}, {}));
+      posted.answer(
+          reply_to(Receipt{0, state_.timeline().clock.frame_at(daemon_now()).ceil()}, {}));
       return true;
     }
     if (!posted.opening.valid()) {
@@ -87,10 +88,9 @@ bool Commander::start(Posted& posted) {
       return false;
     }
     Prepared prepared = posted.opening.get();
-    engine_.submit({std::move(prepared.order), [this, answer = posted.answer,
-                                                warnings = prepared.warnings](const auto& outcome) {
-                      answer(reply_to(outcome, warnings));
-                    }});
+    engine_.submit({std::move(prepared.order),
+                    [this, answer = posted.answer, warnings = prepared.warnings](
+                        const auto& outcome) { answer(reply_to(outcome, warnings)); }});
   } catch (const std::exception& error) {
     posted.answer(reply_to(Error(error.what()), {}));
   }

@@ -42,9 +42,10 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
   } else if (key == "control") {
     control = value;
   } else {
-    throw Error(fmt::format(
-        "'{}' is not a setting; there are device, rate, block, latency, declick, events and control",
-        wire::printable(key)));
+    throw Error(
+        fmt::format("'{}' is not a setting; there are device, rate, block, latency, declick, "
+                    "events and control",
+                    wire::printable(key)));
   }
 }
 

@@ -16,6 +16,10 @@ Daemon::Daemon(const DaemonConfig& config)
       requests_(context_, zmq::socket_type::router, config.control, "--control"),
       device_(open_device(config.device, renderer_)),
       state_(renderer_, device_->info(), config.latency) {
+  // Audio is loaded only so far ahead of each callback.
+  if (config.device.block > device_->info().rate.hertz / 4) {
+    throw Error("a block can be at most a quarter of a second long");
+  }
   state_.set_events_endpoint(events_.endpoint());
   commander_ = std::make_unique<Commander>(renderer_, state_, device_->info().rate, config.declick,
                                            [this] { wake_publisher(); });

@@ -63,8 +63,8 @@ v1::Status LiveState::status() {
   status.set_callback_jitter_ns(clock_.jitter().count());
   status.set_dropouts(clock_.dropouts());
   status.set_starved_blocks(renderer_.starved_blocks());
-  const ExactFrame heard = status.device_running() ? clock_.map().frame_at(daemon_now())
-                                                   : renderer_.next_frame();
+  const ExactFrame heard =
+      status.device_running() ? clock_.map().frame_at(daemon_now()) : renderer_.next_frame();
   for (const Player& player : plan_->players) {
     auto& entry = *status.add_players();
     entry.set_name(player.name);

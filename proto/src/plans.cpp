@@ -111,9 +111,9 @@ Score decode_score(const std::string& bytes) {
   }
   for (const auto& meter : in.meters()) {
     require(std::abs(meter.quarter()) < 1e12);
-    score.meters.change({meter.quarter()},
-                        Meter{std::vector(meter.groups().begin(), meter.groups().end()),
-                              meter.note_value()});
+    score.meters.change(
+        {meter.quarter()},
+        Meter{std::vector(meter.groups().begin(), meter.groups().end()), meter.note_value()});
   }
   std::vector<Cue> cues;
   for (const auto& cue : in.cues()) {
@@ -207,7 +207,8 @@ ClockMap from_proto(const v1::Clock& clock) {
   ClockMap out{.lines = {}, .jumps = clock.jumps()};
   for (const auto& line : clock.lines()) {
     require(line.ns_per_frame() > 1e3 && line.ns_per_frame() < 1e6);
-    out.lines.push_back({{line.first_frame()}, daemon_time(line.heard_at_ns()), line.ns_per_frame()});
+    out.lines.push_back(
+        {{line.first_frame()}, daemon_time(line.heard_at_ns()), line.ns_per_frame()});
   }
   require(!out.lines.empty());
   return out;

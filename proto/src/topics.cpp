@@ -62,8 +62,8 @@ void apply_grid_option(Grid& grid, std::string_view option) {
     }
     grid.offset = early ? -*quarters : *quarters;
   } else {
-    throw Error(fmt::format("'{}' is not a grid option; there are swing= and offset=",
-                            printable(option)));
+    throw Error(
+        fmt::format("'{}' is not a grid option; there are swing= and offset=", printable(option)));
   }
 }
 
@@ -87,8 +87,8 @@ Lead parse_lead(std::string_view text) {
   try {
     seconds = parse_seconds(text);
   } catch (const Error&) {
-    throw Error(fmt::format("'{}' is not a lead; write it as in 350ms, -0.1s or 2beats",
-                            printable(text)));
+    throw Error(
+        fmt::format("'{}' is not a lead; write it as in 350ms, -0.1s or 2beats", printable(text)));
   }
   return Seconds{seconds};
 }

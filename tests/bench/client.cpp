@@ -100,7 +100,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   if (words.at(0) == "timer") {
     time_timer(beatd::Seconds{std::stod(words.at(1))});
   } else if (words.at(0) == "sync") {
-    measure_sync(beatd::Seconds{std::stod(words.at(1))}, std::chrono::seconds{std::stol(words.at(2))});
+    measure_sync(beatd::Seconds{std::stod(words.at(1))},
+                 std::chrono::seconds{std::stol(words.at(2))});
   } else {
     time_calls();
   }

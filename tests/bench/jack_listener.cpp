@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
   jack_deactivate(client);
   fmt::print(R"({{"rate":{},"period":{},"latency":{},"wake_ups":[{}],"clicks":[{}]}})"
              "\n",
-             jack_get_sample_rate(client), jack_get_buffer_size(client), latency.max,
+             jack_get_sample_rate(client), jack_get_buffer_size(client), std::uint32_t{latency.max},
              fmt::join(recorder.wake_ups, ","), fmt::join(recorder.clicks, ","));
   return jack_client_close(client);
 }

@@ -16,7 +16,9 @@ class Following : public Rig {
     }
     return seconds;
   }
-  std::optional<Position> position() { return client::position_now(follower->views(), "main", now); }
+  std::optional<Position> position() {
+    return client::position_now(follower->views(), "main", now);
+  }
 
   std::vector<Event> log;
 };
@@ -134,8 +136,9 @@ TEST_F(Following, PositionIsSmoothAndNeverGoesBackThoughTheClockIsRefined) {
     }
     run_to(step / 100.0);
     for (int read = 0; read < 3; ++read, now += 20us) {
-      const Position exact = position_at(stage.timeline().plan->players[0],
-                                         stage.timeline().clock.frame_at(DaemonTime{now - local(0.02)}));
+      const Position exact =
+          position_at(stage.timeline().plan->players[0],
+                      stage.timeline().clock.frame_at(DaemonTime{now - local(0.02)}));
       const Position shown = position().value();
       ASSERT_GE(shown.elapsed_beats, last - 1e-9) << step;
       ASSERT_NEAR(shown.seconds, exact.seconds, 1e-3);
@@ -149,8 +152,13 @@ class SameAsPlain : public Rig, public testing::WithParamInterface<unsigned> {};
 INSTANTIATE_TEST_SUITE_P(Seeds, SameAsPlain, testing::Range(1U, 7U));
 
 TEST_P(SameAsPlain, TheLibraryGetsTheEventsThatAPlainSubscriberDoes) {
-  const std::array topics{"beat/", "lead/900ms/cue/", "lead/2beats/bar/", "lead/-250ms/grid/8t/",
-                          "lead/3s/cue_end/", "lead/500ms/segment/", "lead/400ms/transport/"};
+  const std::array topics{"beat/",
+                          "lead/900ms/cue/",
+                          "lead/2beats/bar/",
+                          "lead/-250ms/grid/8t/",
+                          "lead/3s/cue_end/",
+                          "lead/500ms/segment/",
+                          "lead/400ms/transport/"};
   std::array<std::vector<Event>, topics.size()> library;
   std::vector<Subscription> subscriptions;
   std::vector<const Log*> plain;
@@ -160,7 +168,8 @@ TEST_P(SameAsPlain, TheLibraryGetsTheEventsThatAPlainSubscriberDoes) {
     subscriptions.push_back(on(topics[index], library[index]));
   }
   run_to(0.2);
-  stage.load(song(score_at(126.25, {cue("a", 0.1), cue("span", 1.3, 3)}), 384'000, frame_number), true);
+  stage.load(song(score_at(126.25, {cue("a", 0.1), cue("span", 1.3, 3)}), 384'000, frame_number),
+             true);
   RandomCommands random(GetParam());
   double time = 0.2;
   for (int count = 0; count < 50; ++count) {

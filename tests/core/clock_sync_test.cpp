@@ -46,9 +46,9 @@ TEST(ClockSyncing, TracksOffsetAndSkewAndCoastsThroughAnOutage) {
   EXPECT_NEAR(network.sync.estimate().skew, 50e-6, 0.5e-6);
   network.now += 5s;
   EXPECT_LT(network.error_us(), 20);
-  EXPECT_LT(std::chrono::abs(network.sync.estimate().to_client(network.truth(network.now)) -
-                             network.now),
-            20us);
+  EXPECT_LT(
+      std::chrono::abs(network.sync.estimate().to_client(network.truth(network.now)) - network.now),
+      20us);
 }
 
 TEST(ClockSyncing, StaysWithinItsStatedUncertaintyOnASlowUnevenNetwork) {

@@ -62,7 +62,8 @@ TEST(Grids, CoverEveryNoteFromWholeToSixtyFourthPlainDottedAndTriplet) {
 TEST(Grids, TakeBarsSwingAndOffset) {
   EXPECT_THAT(points(score_at(120), "2bars", 1, 13), ElementsAre(4, 8, 12));
   EXPECT_THAT(points(score_at(60), "8n,swing=0.6", 0, 2), ElementsAre(0, 0.6, 1, 1.6));
-  EXPECT_THAT(points(score_at(60), "8n,swing=0.6,offset=16n", 0, 1.5), ElementsAre(0.25, 0.85, 1.25));
+  EXPECT_THAT(points(score_at(60), "8n,swing=0.6,offset=16n", 0, 1.5),
+              ElementsAre(0.25, 0.85, 1.25));
   EXPECT_THAT(points(score_at(60), "bar,offset=-4n", 0, 8), ElementsAre(3, 7));
   EXPECT_THAT(points(Score{}, "beat", 0, 8), IsEmpty());
 }

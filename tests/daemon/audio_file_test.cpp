@@ -12,7 +12,8 @@ constexpr FrameCount kFileFrames = 150'000;
 
 /// A chirp, so that a shift of even one frame shows.
 float chirp(FrameCount frame) {
-  return 0.5F * static_cast<float>(std::sin(std::pow(static_cast<double>(frame + 20'000), 2) * 6e-7));
+  return 0.5F *
+         static_cast<float>(std::sin(std::pow(static_cast<double>(frame + 20'000), 2) * 6e-7));
 }
 
 std::string write_audio(const Folder& folder, int format, int channels = 2, int only_channel = -1) {
@@ -32,13 +33,11 @@ class Formats : public testing::TestWithParam<int> {
  protected:
   Folder folder;
 };
-INSTANTIATE_TEST_SUITE_P(Each, Formats,
-                         testing::Values(SF_FORMAT_WAV | SF_FORMAT_PCM_16,
-                                         SF_FORMAT_AIFF | SF_FORMAT_PCM_24,
-                                         SF_FORMAT_FLAC | SF_FORMAT_PCM_16,
-                                         SF_FORMAT_OGG | SF_FORMAT_VORBIS,
-                                         SF_FORMAT_OGG | SF_FORMAT_OPUS,
-                                         SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III));
+INSTANTIATE_TEST_SUITE_P(
+    Each, Formats,
+    testing::Values(SF_FORMAT_WAV | SF_FORMAT_PCM_16, SF_FORMAT_AIFF | SF_FORMAT_PCM_24,
+                    SF_FORMAT_FLAC | SF_FORMAT_PCM_16, SF_FORMAT_OGG | SF_FORMAT_VORBIS,
+                    SF_FORMAT_OGG | SF_FORMAT_OPUS, SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III));
 
 TEST_P(Formats, AreReadWholeAndAlignedInAnyOrder) {
   const AudioFile file(write_audio(folder, GetParam()));

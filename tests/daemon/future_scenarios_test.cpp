@@ -6,7 +6,9 @@ namespace {
 
 class Future : public testing::TestWithParam<FrameCount> {
  protected:
-  void play_with_cue_at(double seconds) { stage.load(silent(score_at(120, {cue("hit", seconds)}))); }
+  void play_with_cue_at(double seconds) {
+    stage.load(silent(score_at(120, {cue("hit", seconds)})));
+  }
 
   Stage stage{{.block = GetParam(), .declick = {}}};
 };
@@ -69,7 +71,8 @@ TEST_P(Future, SlowingRightDownDoesNotCancelALongLead) {
   stage.say("batch 'loop 0s 39s' 'seek 2s' 'speed 4'");
   stage.say_at(0.25, "speed 0.25");
   stage.run_to(5);
-  EXPECT_THAT(log, ElementsAre(Sent(Revision::none, 0, 9.5), Sent(Revision::retimed, 0.25, 148.25)));
+  EXPECT_THAT(log,
+              ElementsAre(Sent(Revision::none, 0, 9.5), Sent(Revision::retimed, 0.25, 148.25)));
 }
 
 TEST_P(Future, LeadsInBeatsFollowTheTempoAndNegativeLeadsComeAfter) {

@@ -15,7 +15,8 @@ std::string cues_in(std::string_view text) {
   std::string listed;
   const Score score = score_from(text);
   for (const Cue& each : score.cues.all()) {
-    listed += fmt::format("{}@{:g}+{:g} ", each.name, to_seconds(each.time), to_seconds(each.duration));
+    listed +=
+        fmt::format("{}@{:g}+{:g} ", each.name, to_seconds(each.time), to_seconds(each.duration));
   }
   return listed;
 }

@@ -131,10 +131,10 @@ TEST(Playback, BadCommandsAreRefusedAndTheMusicGoesOn) {
     stage.say(command);
   }
   stage.run_to(1);
-  EXPECT_THAT(stage.errors, ElementsAre(HasSubstr("ends at 0:02.000"), HasSubstr("before the start"),
-                                        HasSubstr("--bpm"), HasSubstr("0.25 to 4"),
-                                        HasSubstr("0 to 16"), HasSubstr("50ms"),
-                                        HasSubstr("within the song"), HasSubstr("no player")));
+  EXPECT_THAT(stage.errors,
+              ElementsAre(HasSubstr("ends at 0:02.000"), HasSubstr("before the start"),
+                          HasSubstr("--bpm"), HasSubstr("0.25 to 4"), HasSubstr("0 to 16"),
+                          HasSubstr("50ms"), HasSubstr("within the song"), HasSubstr("no player")));
   EXPECT_EQ(stage.audio[47'999], frame_number(47'999));
 }
 
@@ -176,9 +176,9 @@ TEST(Playback, TheMetronomeStartsOnEachBeat) {
 TEST(Engine, PlansFromALaterFrameWhenTheCallbackRefusesAMix) {
   Renderer renderer;
   std::vector<std::uint64_t> announced;
-  Engine engine(renderer, {}, {}, "run",
-                {.on_plan = [&](auto plan) { announced.push_back(plan->version); },
-                 .on_warning = {}});
+  Engine engine(
+      renderer, {}, {}, "run",
+      {.on_plan = [&](auto plan) { announced.push_back(plan->version); }, .on_warning = {}});
   std::vector<float> block(512);
   // The callback begins a block between the engine's look at the frame and its offer.
   const auto audio = std::make_shared<Synthetic>(SampleRate{}, 48'000, [&](FrameCount frame) {
@@ -203,7 +203,8 @@ TEST(Engine, PlansFromALaterFrameWhenTheCallbackRefusesAMix) {
 
 TEST(Loader, HoldsOnlyWhatIsNearHoweverLongTheSong) {
   Conductor conductor({}, 0);
-  conductor.submit({.steps = {{action::Load{song(score_at(120), 48'000LL * 72'000, frame_number)}}}});
+  conductor.submit(
+      {.steps = {{action::Load{song(score_at(120), 48'000LL * 72'000, frame_number)}}}});
   const Frame late{48'000LL * 36'000};
   conductor.advance(late);
   BlockSet blocks;

@@ -80,7 +80,8 @@ TEST_P(SoundAndEvents, ClicksAndBeatsAgreeThroughAnyCommands) {
     }
     // A command that lands on a beat cuts off the ringing that leads up to its click.
     for (const FrameCount click : clicks) {
-      EXPECT_TRUE(any_within(frames_of(beats), click, 1) || any_within(frames_of(changes), click, 12))
+      EXPECT_TRUE(any_within(frames_of(beats), click, 1) ||
+                  any_within(frames_of(changes), click, 12))
           << "seed " << seed << ", frame " << click;
     }
     EXPECT_EQ(stage.device().starved_blocks(), 0);
@@ -92,10 +93,10 @@ TEST(BlockSize, DoesNotChangeASingleSample) {
     Stage stage({.block = block});
     RandomCommands random(7);
     stage.device().set_click(true);
-    stage.load(song(score_at(120), 352'800,
-                    [](FrameCount frame) { return std::sin(static_cast<float>(frame % 999)); },
-                    {44'100}),
-               true);
+    stage.load(
+        song(score_at(120), 352'800,
+             [](FrameCount frame) { return std::sin(static_cast<float>(frame % 999)); }, {44'100}),
+        true);
     for (int count = 1; count <= 60; ++count) {
       stage.say_at(count * 0.1003, count % 9 == 0 ? "gain 0.5 --over 40ms" : random.any());
     }

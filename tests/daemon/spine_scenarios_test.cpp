@@ -48,7 +48,8 @@ TEST(SpineLoops, ACueOnTheEndOfALoopNeverFires) {
     const double bar = 240.0 / bpm;
     const auto segment = song(score_at(bpm, {cue("end", bar), cue("inside", bar - 0.002)}),
                               std::llround(bar * 48'000), clicks_every(1));
-    const Log fired = events_near(segment, {{action::Loop{}}}, "cue/", {std::llround(bar * 48'000)});
+    const Log fired =
+        events_near(segment, {{action::Loop{}}}, "cue/", {std::llround(bar * 48'000)});
     ASSERT_EQ(fired.size(), 1) << bpm;
     EXPECT_EQ(fired[0].event.name, "inside");
   }

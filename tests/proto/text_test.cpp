@@ -12,7 +12,8 @@ TEST(Times, AreReadInEveryForm) {
   EXPECT_DOUBLE_EQ(wire::parse_seconds("1:06.272"), 66.272);
   EXPECT_DOUBLE_EQ(wire::parse_seconds("1:00:01"), 3601);
   EXPECT_EQ(std::get<BarBeat>(wire::parse_place("Bar 2 beat 3.5")).beat, 3.5);
-  for (const auto* bad : {"12", "", "s", "nans", "1:75", "1e99s", "1.5:00", "bar two", "bar 1 beat 0"}) {
+  for (const auto* bad :
+       {"12", "", "s", "nans", "1:75", "1e99s", "1.5:00", "bar two", "bar 1 beat 0"}) {
     EXPECT_NE(error_of([&] { wire::parse_place(bad); }), "") << bad;
   }
 }

@@ -34,16 +34,20 @@ void* __libc_memalign(std::size_t, std::size_t);
 void __libc_free(void*);
 
 void* malloc(std::size_t size) noexcept { return note_call(), __libc_malloc(size); }
-void* calloc(std::size_t n, std::size_t size) noexcept { return note_call(), __libc_calloc(n, size); }
-void* realloc(void* old, std::size_t size) noexcept { return note_call(), __libc_realloc(old, size); }
+void* calloc(std::size_t n, std::size_t size) noexcept {
+  return note_call(), __libc_calloc(n, size);
+}
+void* realloc(void* old, std::size_t size) noexcept {
+  return note_call(), __libc_realloc(old, size);
+}
 void* aligned_alloc(std::size_t to, std::size_t size) noexcept {
   return note_call(), __libc_memalign(to, size);
 }
 void free(void* memory) noexcept { note_call(), __libc_free(memory); }
 
-#define TRAP(name, type)                                                     \
-  int name(type* lock) noexcept {                                            \
-    note_call();                                                             \
+#define TRAP(name, type)                                                    \
+  int name(type* lock) noexcept {                                           \
+    note_call();                                                            \
     return reinterpret_cast<int (*)(type*)>(dlsym(RTLD_NEXT, #name))(lock); \
   }
 TRAP(pthread_mutex_lock, pthread_mutex_t)

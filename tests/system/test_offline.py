@@ -25,13 +25,22 @@ class Offline(Case):
         options = ["--bpm", 120, "--loop", "--declick", "0s", "--seconds", 10, "--watch", "beat/"]
         for block in (64, 441, 1024):
             result = run(
-                "beatd", "render", song, *options, "--script", script, "--block", block, "--out", out
+                "beatd",
+                "render",
+                song,
+                *options,
+                "--script",
+                script,
+                "--block",
+                block,
+                "--out",
+                out
             )
             frames = [int(event["frame"]) for event in json_lines(result.stdout)]
             audio = left_channel(out)
             loud = numpy.flatnonzero(audio > 0.35)
             self.assertEqual(len(audio), 480000)
-            self.assertEqual(len(frames), 27)
+            self.assertEqual(len(frames), 16 + 12)
             self.assertEqual(1 + numpy.count_nonzero(numpy.diff(loud) > 1), len(frames))
             self.assertLessEqual(max(numpy.abs(loud - frame).min() for frame in frames), 1)
 
@@ -61,7 +70,10 @@ class Offline(Case):
             (["--bpm", 120, "--first-downbeat", 3], "give a unit"),
             (["--bpm", 120, "--watch", "boat/"], "not a kind of event"),
             ([song, "--bpm", 120, "--out", song], "would overwrite"),
-            ([song, "--bpm", 120, "--script", self.write("s", "\n0.1 seek 9s")], "s:2: cannot seek"),
+            (
+                [song, "--bpm", 120, "--script", self.write("s", "\n0.1 seek 9s")],
+                "s:2: cannot seek",
+            ),
         ):
             self.assert_fails_with(run("beatd", "render", "--seconds", 1, *arguments), words)
 

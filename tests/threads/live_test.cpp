@@ -51,8 +51,8 @@ TEST_F(Live, CommandsQueriesAndCallbacksRunOnManyThreadsAtOnce) {
   start_daemon();
   std::atomic<int> timed{0};
   int polled = 0;
-  const auto timer =
-      client->on("grid/64n/", {.lead = 100ms, .delivery = Delivery::timer}, [&](auto&) { ++timed; });
+  const auto timer = client->on("grid/64n/", {.lead = 100ms, .delivery = Delivery::timer},
+                                [&](auto&) { ++timed; });
   const auto frames = client->on("grid/64n/", [&](auto&) { ++polled; });
   const std::jthread reader([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
@@ -130,7 +130,8 @@ TEST_F(Live, ASubscriptionMayEndItselfOrOutliveItsClient) {
 TEST_F(Live, BadInputIsRefusedPlainly) {
   EXPECT_THAT(error_of([] { Client({.endpoint = "nowhere"}); }), HasSubstr("not an endpoint"));
   EXPECT_THAT(error_of([&] { auto s = client->on("lead/3x/beat/", {}); }), HasSubstr("not a lead"));
-  EXPECT_THAT(error_of([&] { auto s = client->on("beat/", {.lead = 11s}, {}); }), HasSubstr("10 s"));
+  EXPECT_THAT(error_of([&] { auto s = client->on("beat/", {.lead = 11s}, {}); }),
+              HasSubstr("10 s"));
   start_daemon();
   EXPECT_THAT(error_of([&] { Daemon{config}; }), HasSubstr("already in use"));
 }

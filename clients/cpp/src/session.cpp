@@ -151,9 +151,9 @@ void Session::finish_plan() {
 
 std::optional<Knowledge> Session::news(ClientTime now) {
   const bool coasting = now - heard_at_ > kSilence;
-  const bool run_out = timeline_.plan && sync_.ready() &&
-                       timeline_.clock.time_of(timeline_.plan->horizon) <=
-                           sync_.estimate().to_daemon(now);
+  const bool run_out =
+      timeline_.plan && sync_.ready() &&
+      timeline_.clock.time_of(timeline_.plan->horizon) <= sync_.estimate().to_daemon(now);
   if (run_out) {
     timeline_.plan.reset();
     wants_snapshot_ = changed_ = true;

@@ -35,8 +35,8 @@ struct SyncProbe {
 /// Estimates offset and skew from probes.
 ///
 /// No message arrives before it is sent, so each probe bounds the offset from above and below.
-/// The estimate is the line with the widest margin between all those bounds: it rests on the
-/// fastest trips in each direction, and a slow one has no effect at all.
+/// The fastest trip in each direction gives the tightest bound, and a slow one has no effect at
+/// all. The estimate is a line through the middles of those bounds over the last two minutes.
 class ClockSync {
  public:
   void observe(const SyncProbe& probe);
@@ -50,6 +50,7 @@ class ClockSync {
  private:
   std::deque<SyncProbe> probes_;
   ClockOffset estimate_;
+  std::size_t count_ = 0;
   bool ready_ = false;
 };
 

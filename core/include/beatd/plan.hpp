@@ -46,7 +46,7 @@ struct Voice {
   Occurrence occurrence{};
   PlayerTime start{};
   PlayerTime end = kNever;
-  SongTime from{};  ///< The place in the song at `start`.
+  SongTime from{};                ///< The place in the song at `start`.
   SongTime events_to = kForever;  ///< Events from here on belong to whatever follows.
   Opening opening = Opening::entry;
   Closing closing = Closing::end;

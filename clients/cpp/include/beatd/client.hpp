@@ -12,8 +12,10 @@ namespace beatd {
 /// Each is a delay in the player's own equipment, so each is usually positive.
 struct Offsets {
   Nanoseconds audio{};  ///< Sound arrives this much later than the daemon thinks. Delays all.
-  Nanoseconds video{};  ///< A picture shows this long after it is drawn. Advances position() and callbacks.
-  Nanoseconds input{};  ///< A press is stamped this long after it happens. Taken off before judging.
+  Nanoseconds
+      video{};  ///< A picture shows this long after it is drawn. Advances position() and callbacks.
+  Nanoseconds
+      input{};  ///< A press is stamped this long after it happens. Taken off before judging.
 };
 
 enum class Connection {
