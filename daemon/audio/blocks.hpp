@@ -21,7 +21,7 @@ class BlockSet {
   bool load(const Plan& plan, Frame first, Frame end, Earlier earlier);
 
   /// [audio thread] Returns false if it had to put silence for audio that is not here.
-  bool copy(const Recording& audio, FrameCount first, FrameCount count,
+  [[nodiscard]] bool copy(const Recording& audio, FrameCount first, FrameCount count,
             std::array<float*, 2> out) const noexcept;
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }

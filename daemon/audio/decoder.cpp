@@ -86,13 +86,10 @@ class SndfileDecoder final : public Decoder {
   [[nodiscard]] bool data_is_short() const {
     std::string log(16'384, '\0');
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
-    for (const char* chunk : {"\ndata : ", " SSND : "}) {
+    return std::ranges::any_of(std::array{"\ndata : ", " SSND : "}, [&](const char* chunk) {
       const auto start = log.find(chunk);
-      if (start != std::string::npos && log.find("(should be", start) < log.find('\n', start + 1)) {
-        return true;
-      }
-    }
-    return false;
+      return start != std::string::npos && log.find("(should be", start) < log.find('\n', start + 1);
+    });
   }
 
   bool reaches_its_end() {

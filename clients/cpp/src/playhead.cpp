@@ -42,7 +42,7 @@ constinit thread_local std::size_t next_stretch = 0;
 /// How far the position goes on in a straight line: to the next beat, seam or change of speed.
 ExactFrame straight_until(const Player& player, const Position& start, ExactFrame frame,
                           SampleRate rate) {
-  double frames = static_cast<double>(rate.frames(kLongestStretch));
+  auto frames = static_cast<double>(rate.frames(kLongestStretch));
   const Span& span = player.transport.span_at(frame.floor());
   if (&span != &player.transport.spans().back()) {
     frames = std::min(frames, -(frame - (&span + 1)->first));

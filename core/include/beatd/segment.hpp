@@ -22,7 +22,7 @@ class Recording {
   [[nodiscard]] virtual std::string take_fault() const = 0;
   /// Fills both channels, with silence past the end.
   /// Returns false if those frames are not decoded yet.
-  virtual bool read(FrameCount first, std::span<float> left, std::span<float> right) const = 0;
+  [[nodiscard]] virtual bool read(FrameCount first, std::span<float> left, std::span<float> right) const = 0;
 };
 
 /// One of the recordings that sound together in a segment.
