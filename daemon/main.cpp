@@ -13,7 +13,7 @@ namespace {
 
 /// All that the command line said.
 struct Arguments {
-  std::string song;
+  std::vector<std::string> songs;
   /// The music options, in the words of the load command, which already knows how to read them.
   std::vector<std::string> load_words{"load"};
   std::string config_file;
@@ -24,7 +24,10 @@ struct Arguments {
 
   [[nodiscard]] v1::Command load() const {
     v1::Command command = wire::parse_command(load_words);
-    command.mutable_load()->set_path(song);
+    v1::Load& music = *command.mutable_load();
+    for (const std::string& song : songs) {
+      *(music.path().empty() ? music.mutable_path() : music.add_more_paths()) = song;
+    }
     return command;
   }
 
@@ -95,13 +98,13 @@ void add_score_options(CLI::App& app, Arguments& arguments) {
 }
 
 void add_music_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("song", arguments.song, "An audio file; without one, --bpm is a silent clock");
+  app.add_option("songs", arguments.songs, "Audio files, folders, M3Us or one show file; with none, --bpm is a silent clock");
   add_score_options(app, arguments);
   add_load_options(app, arguments,
                    {{"--loop", "", "Loop the song without a gap"},
                     {"--loop-from", "TIME", "Loop from here, as in 8s or 'bar 5'"},
                     {"--loop-to", "TIME", "Loop up to here"},
-                    {"--paused", "", "Wait for a resume command"}});
+                    {"--shuffle", "", "Play the songs in random order"}, {"--wait", "TIME", "Silence between songs"}, {"--paused", "", "Wait for a resume command"}});
   app.add_flag("--click", arguments.play.click, "Mix in a metronome");
 }
 

@@ -23,6 +23,7 @@ v1::Reply ask(const Options& options, const v1::Request& request);
 
 void print_position(const Options& options);
 void print_status(const Options& options);
+void print_catalogue(const Options& options);
 void send_command(const Options& options, const std::vector<std::string>& words);
 
 void watch(const Options& options);

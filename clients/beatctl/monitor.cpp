@@ -73,11 +73,14 @@ void monitor(const Options& options) {
   const platform::RawKeyboard keyboard;
   fmt::print("\x1b[?1049h\x1b[?25l\x1b[?7l");  // The alternate screen, no cursor, no wrapping.
   for (int key = 0; key != 'q' && !platform::stop_requested();) {
-    std::string frame = "\x1b[H";
+    // Rows are addressed, so that a short terminal loses the last lines instead of scrolling.
+    std::string frame;
+    int row = 0;
     for (const std::string& line : screen(client, options)) {
-      frame += line + "\x1b[K\n";
+      frame += fmt::format("\x1b[{}H{}\x1b[K", ++row, line);
     }
-    print_line(frame + "\x1b[K\nq quits\x1b[J");
+    fmt::print("{}\x1b[J\x1b[{}Hq quits\x1b[K", frame, row + 2);
+    static_cast<void>(std::fflush(stdout));
     key = platform::RawKeyboard::read(16ms);
     if (key == EOF) {
       std::this_thread::sleep_for(16ms);

@@ -69,17 +69,26 @@ void print_status(const Options& options) {
   print_line(options.json ? wire::to_json(status) : wire::describe(status));
 }
 
+void print_catalogue(const Options& options) {
+  v1::Request request;
+  request.set_catalogue(options.player);
+  const v1::Catalogue catalogue = ask(options, request).catalogue();
+  print_line(options.json ? wire::to_json(catalogue) : wire::describe(catalogue));
+}
+
 void send_command(const Options& options, const std::vector<std::string>& words) {
   v1::Request request;
   *request.mutable_command() = wire::parse_command(words);
   wire::resolve_paths(*request.mutable_command());
   const v1::Receipt receipt = ask(options, request).receipt();
   Nanoseconds left{};
-  const bool scheduled = request.command().has_when();
   if (receipt.id() != 0 && !receipt.held()) {
-    request.mutable_time();
-    left = Nanoseconds{receipt.heard_at_ns() - ask(options, request).time_ns()};
+    v1::Request time;
+    time.mutable_time();
+    left = Nanoseconds{receipt.heard_at_ns() - ask(options, time).time_ns()};
   }
+  const v1::Command& command = request.command();
+  const bool scheduled = command.has_when() || command.has_state() || command.has_stinger() || command.has_next() || command.has_previous();
   if (!scheduled) {
     // So that the next line of a script, asking for the position, sees what this one did.
     std::this_thread::sleep_for(left);

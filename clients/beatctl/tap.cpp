@@ -33,6 +33,9 @@ void for_each_tap(const Options& options, std::size_t count,
   for (std::size_t taps = 0; (count == 0 || taps < count) && !platform::stop_requested();) {
     const int key = platform::RawKeyboard::read(100ms);
     const ClientTime pressed_at = client.now();
+    // An arrow or an accented letter is several bytes, but one tap.
+    while ((key == 0x1B || key >= 0x80) && platform::RawKeyboard::read(1ms) > 0) {
+    }
     if (key == EOF || key == 'q') {
       return;
     }

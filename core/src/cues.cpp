@@ -13,10 +13,11 @@ void sort_by_time(std::vector<Cue>& cues) {
 
 }  // namespace
 
-CueList::CueList(std::vector<Cue> cues) : cues_(std::move(cues)) {
+CueList::CueList(std::vector<Cue> cues, std::int64_t used_ids) : cues_(std::move(cues)), next_id_(used_ids) {
   sort_by_time(cues_);
   SongTime latest_end = -kForever;
   for (std::size_t i = 0; i < cues_.size(); ++i) {
+    next_id_ = std::max(next_id_, cues_[i].id + 1);
     if (cues_[i].duration > SongTime::zero()) {
       latest_end = std::max(latest_end, cues_[i].end());
       spans_.push_back({i, latest_end});

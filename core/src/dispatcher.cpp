@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds kScanAhead = 1s;
 /// A plan that arrives up to this long after its changes were heard still has them sent.
 constexpr Nanoseconds kCatchUp = 2s;
+/// How far past the horizon a moved event is looked for. A silent clock has beats without end.
+constexpr SongTime kFarthestMove = 60s;
 /// A jump of the clock that moves an event by less than this is not worth a message.
 constexpr Nanoseconds kNoticeableShift = 250us;
 /// Rounding to frames must not make an event that has its full lead look late.
@@ -75,6 +77,14 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
       foreseen.emplace(waiting.event.key, waiting.due_frame);
     }
   }
+  std::set<EventKey> known;
+  for (const Waiting& waiting : waiting_) {
+    known.insert(waiting.event.key);
+  }
+  // A cue that is added behind the playhead appears in the past, but nobody heard it.
+  const Frame settled = !joining && timeline.plan->version == plan_->version + 1
+                            ? std::min(timeline.plan->made_at, scanned_to_)
+                            : Frame{INT64_MIN};
   waiting_.clear();
   revise(timeline, now, out);
   plan_ = timeline.plan;
@@ -91,7 +101,8 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
   // Joining replays nothing, then or under any later plan.
   std::erase_if(waiting_, [&](const Waiting& waiting) {
     const bool over = clock.time_of(waiting.event.frame->nearest()) < joined_at_;
-    if (due_time(waiting, clock) >= joined_at_ || !(joining || over)) {
+    const bool never_heard = waiting.event.frame->nearest() < settled && !known.contains(waiting.event.key);
+    if (!never_heard && (due_time(waiting, clock) >= joined_at_ || !(joining || over))) {
       return false;
     }
     announced_[waiting.event.key] = {.event = describe(*plan_, clock, selector_, waiting.event),
@@ -103,28 +114,31 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
 
 void Dispatcher::revise(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out) {
   const Plan& plan = *timeline.plan;
+  // A plan that comes late can undo what its time alone would say has been heard.
+  const Frame changed_from = plan_ && plan.version == plan_->version + 1 ? plan.made_at : Frame{INT64_MAX};
   const auto unheard = [&](const Announced& entry) {
-    return entry.held || entry.event.heard_at > now;
+    return entry.held || entry.event.heard_at >= now || entry.event.frame >= changed_from;
   };
 
-  // Ends move in player time when a voice is cut. Everything else only appears or disappears.
-  const bool movable = selector_.kind == EventKind::cue_end ||
-                       selector_.kind == EventKind::segment ||
-                       selector_.kind == EventKind::transport;
-  std::map<std::size_t, PlayerTime> search_to;
-  for (const auto& [key, entry] : announced_) {
-    if (unheard(entry) && key.player < plan.players.size()) {
-      search_to[key.player] =
-          movable ? kNever : std::max(search_to[key.player], entry.time + SongTime{1});
-    }
-  }
+  // Most events stay where they were in their player's time. The rest of the plan is searched
+  // only for one that is missing there.
+  const bool is_ending = selector_.kind == EventKind::cue_end || selector_.kind == EventKind::segment;
   std::map<EventKey, Scheduled> planned;
   const ExactFrame earliest = timeline.clock.frame_at(now - kCatchUp);
-  for (const auto& [player, end] : search_to) {
-    const PlayerTime first = plan.players[player].transport.time_at(earliest) - kSeamGrace;
-    for (const Scheduled& event :
-         player_events(plan.players[player], player, selector_, first, end)) {
-      planned.emplace(event.key, event);
+  for (const bool whole_plan : {false, true}) {
+    std::map<std::size_t, PlayerTime> search_to;
+    for (const auto& [key, entry] : announced_) {
+      if (unheard(entry) && key.player < plan.players.size() && !planned.contains(key)) {
+        const PlayerTime far = is_ending ? kNever : plan.players[key.player].transport.time_at(plan.horizon) + kFarthestMove;
+ search_to[key.player] = whole_plan ? far : std::max(search_to[key.player], entry.time + kSeamGrace);
+      }
+    }
+    for (const auto& [index, end] : search_to) {
+      const Player& player = plan.players[index];
+      const PlayerTime first = player.transport.time_at(earliest) - kSeamGrace;
+      for (const Scheduled& event : player_events(player, index, selector_, first, end)) {
+        planned.emplace(event.key, event);
+      }
     }
   }
 
@@ -195,7 +209,7 @@ Frame Dispatcher::due_frame(const Scheduled& event) const {
     return frame;
   }
   const Player& player = plan_->players[event.key.player];
-  const Position position = event.voice != nullptr ? position_in(*event.voice, event.song_time, 1)
+  const Position position = event.on_grid() ? position_in(*event.voice, event.song_time, 1)
                                                    : position_at(player, frame);
   if (position.bpm == 0) {
     return frame;

@@ -29,7 +29,10 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
     event.payload = scheduled.cue->payload;
     event.duration_seconds = to_seconds(scheduled.cue->duration);
   }
-  if (scheduled.voice != nullptr) {
+  if (scheduled.notice != nullptr && !scheduled.notice->state.empty()) {
+    event.payload["state"] = scheduled.notice->state;
+  }
+  if (scheduled.on_grid()) {
     const double speed = player.transport.span_at(event.frame).speed_at(event.frame);
     event.position = position_in(*scheduled.voice, scheduled.song_time, speed);
   } else {
@@ -43,24 +46,34 @@ std::vector<Event> active_spans(const Plan& plan, const ClockMap& clock, const S
   std::vector<Event> active;
   for (std::size_t index = 0; index < plan.players.size(); ++index) {
     const Player& player = plan.players[index];
-    const Voice* voice = player.voice_at(frame);
     const PlayerTime time = player.transport.time_at(frame);
-    if (voice == nullptr || time >= voice->end ||
-        (!selector.player.empty() && selector.player != player.name)) {
+    const auto add_voice = [&](const Voice& voice) {
+      if (time < voice.start || time >= voice.end) {
+        return;
+      }
+      const SongTime here = voice.song_time(time) + SongTime{1};
+      for (const Cue* cue : voice.segment->score->cues.spans_touching(here, here)) {
+        const SongTime start = std::max(cue->time, voice.from);
+        const Scheduled span{.key = {index, voice.occurrence, cue->id},
+                             .frame = player.transport.frame_of(voice.player_time(start)).value_or(frame),
+                             .voice = &voice,
+                             .song_time = start,
+                             .cue = cue,
+                             .midway = start > cue->time};
+        if (selector.matches_name(cue->name)) {
+          active.push_back(describe(plan, clock, selector, span));
+        }
+      }
+    };
+    if (!selector.player.empty() && selector.player != player.name) {
       continue;
     }
-    const SongTime here = voice->song_time(time) + SongTime{1};
-    for (const Cue* cue : voice->segment->score->cues.spans_touching(here, here)) {
-      if (selector.matches_name(cue->name)) {
-        const SongTime start = std::max(cue->time, voice->from);
-        active.push_back(
-            describe(plan, clock, selector,
-                     {.key = {index, voice->occurrence, cue->id},
-                      .frame = player.transport.frame_of(voice->player_time(start)).value_or(frame),
-                      .voice = voice,
-                      .song_time = start,
-                      .cue = cue,
-                      .midway = start > cue->time}));
+    if (const Voice* voice = player.voice_at(frame)) {
+      add_voice(*voice);
+    }
+    for (const Voice& overlay : player.overlays) {
+      if (overlay.role == Voice::Role::stinger) {
+        add_voice(overlay);
       }
     }
   }

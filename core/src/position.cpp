@@ -3,10 +3,8 @@
 #include "beatd/search.hpp"
 
 namespace beatd {
-namespace {
 
-/// Beats at the edge of a voice. A loop that is a sample too long or short still counts whole.
-double beats_at_edge(const Score& score, SongTime time) {
+double whole_beats_at(const Score& score, SongTime time) {
   const double beats = score.beats_at(time);
   if (!score.tempo) {
     return beats;
@@ -15,16 +13,15 @@ double beats_at_edge(const Score& score, SongTime time) {
   return std::chrono::abs(nearest - time) <= kSeamGrace ? std::round(beats) : beats;
 }
 
-}  // namespace
 
 double elapsed_beats(const Voice& voice, SongTime time) {
   const Score& score = *voice.segment->score;
   double beats = score.beats_at(time);
-  if (voice.closing != Voice::Closing::cut && time >= voice.to() - kSeamGrace) {
-    const double last = beats_at_edge(score, voice.to());
+  if (!voice.was_cut() && time >= voice.to() - kSeamGrace) {
+    const double last = whole_beats_at(score, voice.to());
     beats = time >= voice.to() ? last : std::min(beats, last);
   }
-  return voice.beats_before + std::max(0.0, beats - beats_at_edge(score, voice.from));
+  return voice.beats_before + std::max(0.0, beats - whole_beats_at(score, voice.from));
 }
 
 std::optional<PlayerTime> time_of_elapsed_beats(const Player& player, double beats) {
@@ -36,7 +33,7 @@ std::optional<PlayerTime> time_of_elapsed_beats(const Player& player, double bea
   if (!score.tempo) {
     return std::nullopt;
   }
-  const double in_score = beats - voice.beats_before + beats_at_edge(score, voice.from);
+  const double in_score = beats - voice.beats_before + whole_beats_at(score, voice.from);
   const SongTime time = score.tempo->time_of(score.meters.quarter_of_beats(in_score));
   return voice.player_time(std::max(time, voice.from));
 }

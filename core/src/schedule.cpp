@@ -20,8 +20,7 @@ class VoiceEvents {
         first_(first),
         end_(end),
         out_(out) {
-    const bool seam_before = voice.opening != Voice::Opening::jump;
-    owned_ = {voice.from - (seam_before ? kSeamGrace : SongTime{}), voice.events_to};
+    owned_ = {voice.events_from, voice.events_to};
     window_ = {first <= voice.start ? owned_.start : voice.song_time(first),
                std::min(owned_.end, voice.song_time(std::min(end, voice.end)))};
   }
@@ -41,7 +40,9 @@ class VoiceEvents {
       }
     }
     for (const Cue& cue : score_.cues.starting(window_.start, window_.end)) {
-      add({.song_time = cue.time, .cue = &cue}, cue.id);
+      if (cue.duration == SongTime::zero() || plays(cue)) {
+        add({.song_time = cue.time, .cue = &cue}, cue.id);
+      }
     }
   }
 
@@ -55,13 +56,22 @@ class VoiceEvents {
   }
 
   void add_segment_marks() {
-    if (voice_.opening == Voice::Opening::entry) {
-      add_mark(SegmentMark::entry, voice_.from);
-    } else if (voice_.opening == Voice::Opening::loop) {
-      add_mark(SegmentMark::loop, voice_.from);
+    using enum Voice::Opening;
+    if (voice_.opening == transition) {
+      add_mark(SegmentMark::transition, voice_.from);
     }
-    if (voice_.closing == Voice::Closing::end && voice_.end != kNever) {
-      add_mark(SegmentMark::exit, voice_.to());
+    const SongTime entered = std::max(voice_.from, voice_.segment->entry);
+    if (voice_.opening == loop) {
+      add_mark(SegmentMark::loop, voice_.from);
+    } else if (voice_.opening != jump && entered < voice_.to()) {
+      add_mark(SegmentMark::entry, entered);
+    }
+    if (voice_.end == kNever || voice_.closing == Voice::Closing::loop ||
+        voice_.closing == Voice::Closing::cut) {
+      return;
+    }
+    add_mark(SegmentMark::exit, voice_.to());
+    if (voice_.closing == Voice::Closing::end) {
       add_mark(SegmentMark::end, voice_.to());
     }
   }
@@ -69,7 +79,7 @@ class VoiceEvents {
  private:
   /// Whether this voice starts a span that begins before its end, and so must also end it.
   [[nodiscard]] bool plays(const Cue& span) const {
-    return span.time >= owned_.start || span.end() > voice_.from + kSeamGrace;
+    return voice_.role != Voice::Role::edge && (span.time >= owned_.start || span.end() > voice_.from + kSeamGrace);
   }
 
   void add_mark(SegmentMark mark, SongTime time) {
@@ -94,8 +104,15 @@ class VoiceEvents {
       return;
     }
     // What a cut ends is over at once, even if the player is paused there.
-    const bool at_cut = voice_.closing == Voice::Closing::cut && event.time == voice_.end;
+    const bool at_cut = voice_.was_cut() && event.time == voice_.end && player_.transport.time_at(voice_.cut_at) == voice_.end;
     event.frame = at_cut ? voice_.cut_at : player_.transport.frame_of(event.time);
+    if (selector_.kind == EventKind::cue_end && event.frame) {
+      // Ends are sent before starts, so a span must last at least a frame.
+      const auto start = player_.transport.frame_of(voice_.player_time(std::max(found.cue->time, voice_.from)));
+      if (start && start->nearest() >= event.frame->nearest()) {
+        event.frame = start->nearest() + 1;
+      }
+    }
     out_.push_back(event);
   }
 
@@ -114,11 +131,11 @@ class VoiceEvents {
 void add_notices(const Player& player, std::size_t player_index, const Selector& selector,
                  PlayerTime first, PlayerTime end, std::vector<Scheduled>& out) {
   for (const Notice& notice : player.notices) {
-    const PlayerTime time = player.transport.time_at(notice.frame);
+    const PlayerTime time = notice.held_at.value_or(player.transport.time_at(notice.frame));
     if (time >= first && time < end && selector.matches_name(notice.name)) {
       out.push_back({.key = {player_index, notice.occurrence, 0},
                      .time = time,
-                     .frame = notice.frame,
+                     .frame = notice.held_at ? std::nullopt : std::optional<ExactFrame>(notice.frame),
                      .notice = &notice});
     }
   }
@@ -133,9 +150,9 @@ std::vector<Scheduled> player_events(const Player& player, std::size_t player_in
     add_notices(player, player_index, selector, first, end, found);
     return found;
   }
-  for (const Voice& voice : player.voices) {
+  const auto add_voice = [&](const Voice& voice) {
     if (voice.end < first || voice.start >= end || voice.start == voice.end) {
-      continue;
+      return;
     }
     VoiceEvents events(player, player_index, voice, selector, first, end, found);
     if (selector.kind == EventKind::cue) {
@@ -146,6 +163,13 @@ std::vector<Scheduled> player_events(const Player& player, std::size_t player_in
       events.add_segment_marks();
     } else {
       events.add_grid();
+    }
+  };
+  std::ranges::for_each(player.voices, add_voice);
+  for (const Voice& overlay : player.overlays) {
+    if (overlay.role != Voice::Role::fade &&
+        (selector.kind == EventKind::cue || selector.kind == EventKind::cue_end)) {
+      add_voice(overlay);
     }
   }
   std::ranges::stable_sort(found, {}, &Scheduled::time);
@@ -161,7 +185,7 @@ std::vector<Scheduled> events_between(const Plan& plan, const Selector& selector
     if (!selector.player.empty() && selector.player != player.name) {
       continue;
     }
-    const PlayerTime from = player.transport.time_at(first - 1);
+    const PlayerTime from = player.transport.time_at(first - 2);
     const PlayerTime to = player.transport.time_at(end) + SongTime{1};
     for (const Scheduled& event : player_events(player, index, selector, from, to)) {
       if (event.frame && event.frame->nearest() >= first && event.frame->nearest() < end) {
@@ -181,7 +205,7 @@ std::string event_name(const Scheduled& event, EventKind kind) {
     return event.notice->name;
   }
   if (kind == EventKind::segment) {
-    constexpr std::array kMarks{"exit/", "end/", "loop/", "entry/"};
+    constexpr std::array kMarks{"exit/", "end/", "transition/", "loop/", "entry/"};
     return kMarks.at(static_cast<std::size_t>(event.key.index)) + event.voice->segment->name.text();
   }
   return {};

@@ -15,7 +15,7 @@ class Metronome {
   Metronome(const Plan& plan, Frame first, Frame end);
 
   /// [audio thread]
-  void add_to(Frame first, std::span<float> stereo) const noexcept;
+  void add_to(Frame first, std::span<float> stereo, std::span<bool> untouched) const noexcept;
 
  private:
   struct Click {

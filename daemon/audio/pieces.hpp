@@ -51,14 +51,17 @@ void for_each_piece(const Plan& plan, Frame first, Frame end, Visit visit) {
         }
         return time >= latest ? to : std::clamp(span->frame_of(time, plan.rate).ceil(), from, to);
       };
-      for (auto voice = std::ranges::upper_bound(player.voices, earliest, {}, &Voice::end);
-           voice != player.voices.end() && voice->start < latest; ++voice) {
-        const Piece piece{
-            player, *voice, *span, span_end, frame_of(voice->start), frame_of(voice->end)};
+      const auto visit_voice = [&](const Voice& voice) {
+        const Piece piece{player, voice, *span, span_end, frame_of(voice.start), frame_of(voice.end)};
         if (piece.first < piece.end) {
           visit(piece);
         }
+      };
+      for (auto voice = std::ranges::upper_bound(player.voices, earliest, {}, &Voice::end);
+           voice != player.voices.end() && voice->start < latest; ++voice) {
+        visit_voice(*voice);
       }
+      std::ranges::for_each(player.overlays, visit_voice);
     }
     for (const Tail& tail : player.tails) {
       const Frame tail_end = tail.motion.first + plan.declick;

@@ -18,10 +18,15 @@ void Renderer::render(std::span<float> stereo, DeviceTiming timing) noexcept {
     std::ranges::fill(stereo, 0.0F);
     return;
   }
-  if (!mixer_.mix(*mix_->plan, mix_->blocks, first, stereo)) {
-    ++starved_blocks_;
+  bool complete = true;
+  for (Frame at = first; !stereo.empty(); at = at + std::ssize(untouched_)) {
+    const auto slice = stereo.first(std::min(stereo.size(), 2 * untouched_.size()));
+    complete = mixer_.mix(*mix_->plan, mix_->blocks, at, slice, untouched_) && complete;
+    mix_->metronome.add_to(at, slice, untouched_);
+    limiter_.apply(slice, untouched_, mix_->plan->rate);
+    stereo = stereo.subspan(slice.size());
   }
-  mix_->metronome.add_to(first, stereo);
+  starved_blocks_ += complete ? 0 : 1;
 }
 
 std::optional<bool> Renderer::verdict() {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <optional>
 
+#include "audio/limiter.hpp"
 #include "audio/metronome.hpp"
 #include "audio/mixer.hpp"
 #include "beatd/audio_clock.hpp"
@@ -57,6 +58,8 @@ class Renderer {
   std::atomic<std::uint64_t> starved_blocks_{0};
   const Mix* mix_ = nullptr;
   Mixer mixer_;
+  Limiter limiter_;
+  std::array<bool, 1024> untouched_{};
 };
 
 }  // namespace beatd

@@ -7,7 +7,8 @@
 #include "cli/report.hpp"
 #include "cli/subcommands.hpp"
 #include "import/files.hpp"
-#include "import/song.hpp"
+#include "import/show_file.hpp"
+#include "import/song_list.hpp"
 
 namespace beatd::cli {
 namespace {
@@ -19,9 +20,20 @@ bool is_audio(const std::filesystem::path& path) {
   try {
     return open_decoder(path) != nullptr;
   } catch (const Error&) {
-    const std::string ending = wire::lower(path.extension().string());
-    return std::ranges::count(std::array{".wav", ".aif", ".aiff", ".flac", ".ogg", ".opus", ".mp3"},
-                              ending) > 0;
+    return has_audio_ending(path);
+  }
+}
+
+void inspect_show(const std::string& file, const InspectOptions& options) {
+  const Show show = read_show(file, Decoding::to_the_end);
+  const auto print = [&](const std::string& title, const Segment& segment) {
+    fmt::print("{}\n", options.json ? json_report(title, segment, options.until) : text_report(title, segment));
+  };
+  for (const auto& [name, segment] : show.segments) {
+    print(fmt::format("{}: segments.{}", as_utf8(file), name), *segment);
+  }
+  for (const auto& [name, stinger] : show.stingers) {
+    print(fmt::format("{}: stingers.{}", as_utf8(file), name), *stinger.segment);
   }
 }
 
@@ -32,7 +44,9 @@ void inspect(const v1::Load& settings, const InspectOptions& options) {
   std::vector<v1::Load> songs;
   std::vector<std::string> early_maps;
   for (const std::string& file : options.files) {
-    if (is_audio(file)) {
+    if (is_show_file(file)) {
+      inspect_show(file, options);
+    } else if (is_audio(file)) {
       songs.push_back(settings);
       songs.back().set_path(file);
     } else if (songs.empty()) {
@@ -44,6 +58,9 @@ void inspect(const v1::Load& settings, const InspectOptions& options) {
   const bool has_song = !songs.empty();
   for (const std::string& map : early_maps) {
     (has_song ? songs.front() : songs.emplace_back(settings)).add_maps(map);
+  }
+  if (songs.empty() && !options.files.empty()) {
+    return;
   }
   if (songs.empty() && !settings.has_bpm() && settings.maps().empty()) {
     throw Error("name a song, a tempo map or a cue file to inspect");

@@ -15,8 +15,8 @@ bool has_ended(const Timeline& timeline) {
   // A little after, so that the last events have been sent.
   const Frame heard = timeline.clock.frame_at(daemon_now() - 20ms).floor();
   return std::ranges::all_of(timeline.plan->players, [&](const Player& player) {
-    return player.voices.empty() || (player.voices.back().closing != Voice::Closing::loop &&
-                                     player.voices.back().end <= player.transport.time_at(heard));
+    const auto over = [&](const Voice& voice) { return voice.end <= player.transport.time_at(heard); };
+    return std::ranges::all_of(player.voices, over) && std::ranges::all_of(player.overlays, over);
   });
 }
 
@@ -26,6 +26,17 @@ void show_beat(const Timeline& timeline) {
   // Wrapping is off while the line is written, so that a long one is still redrawn in place.
   fmt::print("\x1b[?7l{}{}\x1b[K\x1b[?7h\r", wire::beat_lamps(position), wire::describe(position));
   static_cast<void>(std::fflush(stdout));
+}
+
+void reload_show(Daemon& daemon) {
+  v1::Command reload;
+  reload.mutable_reload();
+  try {
+    daemon.command(reload);
+    spdlog::info("the show has been reloaded");
+  } catch (const Error& error) {
+    spdlog::error(error.what());
+  }
 }
 
 /// PortAudio can hang for minutes closing a device that has gone. This ends the process anyway.
@@ -44,6 +55,8 @@ std::jthread start_exit_watchdog() {
 
 void run_daemon(const DaemonConfig& config, const PlayOptions& options) {
   platform::catch_stop_signals();
+  platform::take_reload_signal();
+  const bool on_terminal = platform::is_terminal(stderr);
   std::jthread watchdog;
   Daemon daemon(config);
   if (options.click) {
@@ -66,6 +79,13 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options) {
     const Timeline timeline = daemon.state().timeline();
     if (options.exit_at_end && has_ended(timeline)) {
       break;
+    }
+    if (platform::take_reload_signal()) {
+      // The same signal comes when the terminal closes, and then the music should end.
+      if (on_terminal && !platform::is_terminal(stderr)) {
+        break;
+      }
+      reload_show(daemon);
     }
     if (shows_beat) {
       show_beat(timeline);

@@ -43,7 +43,7 @@ class EventPrinter {
 };
 
 Order prepare_order(const v1::Command& command, const VirtualDevice& device) {
-  Prepared prepared = prepare(command, device.timeline().clock, Decoding::to_the_end);
+  Prepared prepared = prepare(command, device.timeline().clock, Decoding::to_the_end, device.repertoires());
   for (const std::string& warning : prepared.warnings) {
     spdlog::warn(warning);
   }
@@ -55,7 +55,7 @@ FrameCount length_to_render(const RenderOptions& options, const Order& first, Sa
     return rate.frames(Seconds{*options.seconds});
   }
   const auto& load = std::get<action::Load>(first.steps.at(0).action);
-  if (load.segment->length == kForever || load.loop.on || load.paused || !options.script.empty()) {
+  if (load.show || load.segment->length == kForever || load.loop.on || load.paused || !options.script.empty()) {
     throw Error("say how much to render with --seconds");
   }
   return rate.frames(load.segment->length) + 1;
@@ -65,6 +65,7 @@ void refuse_to_overwrite_input(const std::string& out, const v1::Load& load,
                                const std::string& script) {
   std::vector<std::string> inputs(load.maps().begin(), load.maps().end());
   inputs.insert(inputs.end(), {load.path(), script});
+  inputs.insert(inputs.end(), load.more_paths().begin(), load.more_paths().end());
   for (const std::string& input : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(out, input, missing)) {
       throw file_error(out, "--out would overwrite this input");
@@ -154,6 +155,9 @@ void render(const DaemonConfig& config, const PlayOptions& music, const RenderOp
     refuse_to_overwrite_input(options.out, music.load->load(), options.script);
     for (const ScriptLine& line : script.lines()) {
       refuse_to_overwrite_input(options.out, line.command.load(), {});
+    }
+    if (LazyAudio::in_use(options.out)) {
+      throw file_error(options.out, "--out would overwrite this input");
     }
     wav.emplace(options.out, rate, frames);
   }

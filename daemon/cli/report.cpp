@@ -82,6 +82,9 @@ std::string json_report(const std::string& file, const Segment& segment,
     const SampleRate rate = segment.stems.front().audio->rate();
     report["sample_rate"] = rate.hertz;
     report["frames"] = rate.frames(segment.length);
+    if (segment.loop) {
+      report["loop"] = {{"start_frame", rate.frames(segment.loop->start)}, {"end_frame", rate.frames(std::min(segment.loop->end, segment.end()))}};
+    }
   }
   return report.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -94,6 +97,12 @@ std::string text_report(const std::string& file, const Segment& segment) {
     text += fmt::format("\n  audio  {:>9}  {} frames at {} Hz",
                         wire::format_clock(to_seconds(segment.length)), rate.frames(segment.length),
                         rate.hertz);
+  }
+  if (segment.entry > SongTime::zero() || segment.exit < kForever) {
+    text += fmt::format("\n  entry  {}", bar_and_time(score, segment.entry));
+  }
+  if (segment.exit < kForever) {
+    text += fmt::format("\n  exit   {}", bar_and_time(score, segment.exit));
   }
   if (score.tempo) {
     for (const TempoSection& section : score.tempo->sections()) {

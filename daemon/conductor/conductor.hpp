@@ -6,6 +6,8 @@
 
 namespace beatd {
 
+using Repertoires = std::map<std::string, Repertoire>;  ///< By player.
+
 /// Turns orders into plans. It is a plain value that reads no clock: to try something, copy it.
 ///
 /// It holds what has happened up to now() and the orders that are still to land. The future is
@@ -22,8 +24,7 @@ class Conductor {
 
   /// The plan around now(), if no more orders come. Its run id and version are left blank.
   [[nodiscard]] Plan unroll() const;
-  /// What the players have loaded or are about to.
-  [[nodiscard]] std::vector<std::shared_ptr<const Segment>> segments() const;
+  [[nodiscard]] Repertoires repertoires() const;
   [[nodiscard]] Frame now() const { return now_; }
 
  private:
@@ -37,10 +38,18 @@ class Conductor {
   std::optional<Frame> run_to(Frame frame, OrderId watched = 0);
   void land(const Pending& pending);
   [[nodiscard]] std::optional<Frame> landing(const Order& order, Frame limit) const;
-  void withdraw(OrderId id);
+  /// The decks as they will be once the plan has been played.
+  [[nodiscard]] std::vector<Deck> play_out() const;
+  /// Lands what a pause or a slow speed keeps past the horizon, so that its events stay in the
+  /// plan, held or far off, instead of looking cancelled.
+  void land_beyond(Frame horizon);
+
+  Receipt take(Order order);
+  /// Turns a change of state into a transition, in place of any that is still to come.
+  void route(Order& order, Step& step);
   void drop_needless_boundary(Order& order) const;
-  [[nodiscard]] const Deck& deck(const std::string& name) const;
-  Deck& deck_for(const Step& step);
+  [[nodiscard]] std::size_t index_of(const std::string& name) const;
+  [[nodiscard]] const Deck& deck(const std::string& name) const { return decks_[index_of(name)]; }
   void add_players(const Order& order);
 
   SampleRate rate_;

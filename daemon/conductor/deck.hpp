@@ -1,6 +1,6 @@
 #pragma once
 
-#include "beatd/plan.hpp"
+#include "conductor/arrangement.hpp"
 #include "conductor/order.hpp"
 
 namespace beatd {
@@ -11,24 +11,38 @@ struct Moment {
   std::uint64_t id = 0;
 };
 
+/// What a player has to choose from, and has chosen.
+struct Repertoire {
+  std::shared_ptr<const Show> show;  ///< Null while it plays a lone song.
+  std::shared_ptr<const Segment> segment;
+  std::string state;
+  std::map<std::string, double> parameters;  ///< Those that have been set.
+};
+
 /// One player: what it has played, and how it goes on if nothing more is said.
+/// Transport is in deck.cpp, passing from voice to voice in deck_flow.cpp, shows in deck_show.cpp.
 class Deck {
  public:
-  Deck(std::string name, SampleRate rate, FrameCount declick);
+  Deck(std::string name, SampleRate rate, FrameCount declick, std::shared_ptr<const Show> show = {});
 
   /// Throws Error if the action makes no sense here. Frames must not go back.
   void apply(const Action& action, Moment moment);
-  /// Adds the voices that begin by `time`.
+  /// Adds the voices that begin before `time`. One that would begin on it is left open, so that
+  /// a command which lands there can still take its place.
   void extend_to(PlayerTime time);
-  void extend_to(Frame frame) { extend_to(player_.transport.time_at(frame)); }
+  void extend_to(Frame frame) { extend_to(stage_.time_at(frame)); }
   /// Takes a new version of a segment, such as one whose true length has become known.
   void replace(const Segment& old, const std::shared_ptr<const Segment>& segment, Frame frame);
-  void forget_before(Frame frame);
+  /// Where a change of state leads from here, and by which rule. Throws Error.
+  [[nodiscard]] action::Transition route(const action::State& state) const;
 
-  [[nodiscard]] const Player& player() const { return player_; }
-  [[nodiscard]] const std::shared_ptr<const Segment>& segment() const { return segment_; }
-  [[nodiscard]] bool paused(Frame frame) const { return player_.transport.span_at(frame).paused; }
-  [[nodiscard]] bool stopped(Frame frame) const;
+  [[nodiscard]] const Player& player() const { return stage_.player; }
+  Arrangement& stage() { return stage_; }
+  [[nodiscard]] const Repertoire& repertoire() const { return now_; }
+  /// Throws Error if it has none.
+  [[nodiscard]] const Show& show() const;
+  [[nodiscard]] bool paused(Frame frame) const { return stage_.paused(frame); }
+  [[nodiscard]] bool stopped(Frame frame) const { return stage_.stopped(frame); }
 
  private:
   void run(action::Play play, Moment moment);
@@ -40,22 +54,56 @@ class Deck {
   void run(action::Speed speed, Moment moment);
   void run(action::Gain gain, Moment moment);
   void run(const action::Load& load, Moment moment);
+  void run(const action::State& state, Moment moment);
+  void run(const action::Transition& transition, Moment moment);
+  void run(action::Restart restart, Moment moment);
+  void run(const action::PlayStinger& stinger, Moment moment);
+  void run(const action::Layer& layer, Moment moment);
+  void run(const action::SetParameter& parameter, Moment moment);
+  void run(const action::EditCues& edit, Moment moment);
+  void run(const action::Reload& reload, Moment moment);
 
   [[nodiscard]] const Segment& loaded() const;
   [[nodiscard]] std::optional<Region> loop_region(const action::Loop& loop) const;
-  [[nodiscard]] PlayerTime time_at(Frame frame) const { return player_.transport.time_at(frame); }
-  void begin_voice(SongTime from, Voice::Opening opening, Moment moment);
-  void append(Voice voice);
-  /// Works out where the last voice ends if it is left alone from `now` on.
-  void settle(PlayerTime now);
-  void cut(Frame frame);
-  void leave_tail(Frame frame);
+  [[nodiscard]] FrameCount glide_frames(Nanoseconds over, Frame frame) const;
   void announce(std::string name, Moment moment);
 
-  Player player_;
-  FrameCount declick_;
-  std::shared_ptr<const Segment> segment_;
-  std::optional<Region> loop_;  ///< Its end is kForever for "to the end of the song".
+  /// Makes a segment of the show the loaded one, with the loop that it or its playlist gives it.
+  void select(const std::string& segment);
+  void begin_voice(SongTime from, Voice::Opening opening, Moment moment);
+  /// Works out where the last voice ends if it is left alone from `now` on.
+  void settle(PlayerTime now);
+  void begin_next_pass(const Voice& last);
+  void begin_next_segment(const Voice& last);
+  [[nodiscard]] SongTime place_to_enter(const Entrance& entrance, double beats) const;
+
+  void start_show(Moment moment);
+  void update_layers(Frame frame, FrameCount length);
+  [[nodiscard]] double value_of(const std::string& parameter) const;
+  [[nodiscard]] double speed_from_parameters() const;
+
+  /// The segment that a bridge leads to, and how it is entered.
+  struct Beyond {
+    std::string segment;
+    Entrance enter;
+    double beats = 0;
+  };
+
+  Arrangement stage_;
+  Repertoire now_;
+  std::optional<Region> loop_;  ///< Its end is kForever for "to the exit".
+  std::optional<int> repeats_left_;  ///< Of the loop; empty for no limit.
+  std::optional<Cursor> cursor_;
+  std::optional<Beyond> beyond_bridge_;
+  bool rung_out_ = false;  ///< The last voice has ended, and its post-exit has been placed.
+  std::uint64_t transitions_ = 0;  ///< Since the show began; varies the seed of playlists.
+  struct Left {
+    std::string_view segment;
+    SongTime place;
+  };
+  std::vector<Left> last_left_;  ///< Not a map, because decks are copied often.
+  std::map<std::string, double> layer_gains_;       ///< Those that have been set.
+  std::map<std::string, PlayerTime> cooled_at_;
 };
 
 }  // namespace beatd

@@ -15,10 +15,10 @@ constexpr Nanoseconds kLoadForCommand = 600ms;
 constexpr std::size_t kMaxWaiting = 1024;
 
 bool moves_playhead(const Step& step) {
-  return std::holds_alternative<action::Seek>(step.action) ||
-         std::holds_alternative<action::Load>(step.action) ||
-         std::holds_alternative<action::Stop>(step.action);
+  return holds<action::Seek, action::Load, action::Stop, action::State, action::Restart>(step);
 }
+
+bool needs_audio(const Step& step) { return moves_playhead(step) || holds<action::PlayStinger>(step); }
 
 bool supersedes(const Order& later, const Order& earlier) {
   return std::ranges::any_of(later.steps, [&](const Step& step) {
@@ -67,7 +67,7 @@ void Engine::propose() {
   Mix& mix = *flight.mix;
   flight.conductor.advance(next + margin_);
   const Frame from = flight.conductor.now();
-  const bool resized = take_new_lengths(flight.conductor);
+  const bool resized = lookout_.report(flight.conductor, listener_.on_warning);
   take_jobs(flight);
 
   mix.plan = playing_->plan;
@@ -119,7 +119,7 @@ bool Engine::take_job(Job& job, Flight& flight) {
   try {
     Conductor trial = flight.conductor;
     const Receipt receipt = trial.submit(job.order);
-    if (receipt.frame && std::ranges::any_of(job.order.steps, moves_playhead)) {
+    if (receipt.frame && std::ranges::any_of(job.order.steps, needs_audio)) {
       const Plan plan = trial.unroll();
       const Frame end = std::min(*receipt.frame + frames(kLoadForCommand), plan.horizon);
       if (!spare_blocks_.load(plan, std::min(*receipt.frame, end), end, {&playing_->blocks})) {
@@ -132,26 +132,6 @@ bool Engine::take_job(Job& job, Flight& flight) {
     job.done(error);
   }
   return true;
-}
-
-bool Engine::take_new_lengths(Conductor& conductor) const {
-  bool changed = false;
-  for (const auto& segment : conductor.segments()) {
-    SongTime length = segment->stems.empty() ? segment->length : SongTime::zero();
-    for (const Stem& stem : segment->stems) {
-      length = std::max(length, stem.audio->length());
-      if (const std::string fault = stem.audio->take_fault(); !fault.empty()) {
-        listener_.on_warning(fault);
-      }
-    }
-    if (length != segment->length) {
-      auto resized = std::make_shared<Segment>(*segment);
-      resized->length = length;
-      conductor.replace(*segment, resized);
-      changed = true;
-    }
-  }
-  return changed;
 }
 
 void Engine::collect() {
@@ -176,6 +156,7 @@ void Engine::collect() {
   std::swap(playing_, flight.mix);
   if (playing_->plan != flight.mix->plan) {
     planned_at_ = conductor_.now();
+    lookout_.watch(*playing_->plan, conductor_.repertoires(), planned_at_);
     listener_.on_plan(playing_->plan);
   }
   for (const auto& [job, receipt] : flight.jobs) {

@@ -6,7 +6,7 @@
 
 #include "audio/renderer.hpp"
 #include "beatd/error.hpp"
-#include "conductor/conductor.hpp"
+#include "engine/lookout.hpp"
 
 namespace beatd {
 
@@ -40,6 +40,8 @@ class Engine {
   void propose();
   /// Takes the callback's answer, if it has given one.
   void collect();
+  /// As of the last plan that was taken.
+  [[nodiscard]] Repertoires repertoires() const { return conductor_.repertoires(); }
   /// Whether something waits on the callback or a decoder, and should be looked at again soon.
   [[nodiscard]] bool busy() const { return flight_ || !waiting_.empty(); }
 
@@ -54,7 +56,6 @@ class Engine {
   void take_jobs(Flight& flight);
   /// False if the job must wait for audio to be decoded.
   bool take_job(Job& job, Flight& flight);
-  bool take_new_lengths(Conductor& conductor) const;
   [[nodiscard]] FrameCount frames(Nanoseconds time) const { return rate_.frames(time); }
 
   Renderer& renderer_;
@@ -62,6 +63,7 @@ class Engine {
   std::string run_id_;
   Listener listener_;
   Conductor conductor_;
+  Lookout lookout_;
   std::unique_ptr<Mix> playing_ = std::make_unique<Mix>();
   std::optional<Flight> flight_;
   BlockSet spare_blocks_;  ///< Of a refused mix, so that the next try reads nothing twice.

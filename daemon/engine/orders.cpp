@@ -7,6 +7,8 @@
 #include "beatd/error.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/topics.hpp"
+#include "import/show_file.hpp"
+#include "import/song_list.hpp"
 
 namespace beatd {
 namespace {
@@ -30,11 +32,42 @@ action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prep
   if (load.path().empty() && !load.has_bpm() && load.maps().empty()) {
     throw Error("there is nothing to play; name a song, or give --bpm for a silent clock");
   }
+  if (is_song_list(load)) {
+    return {.segment = {}, .paused = load.paused(), .show = std::make_shared<const Show>(read_song_list(load, decoding, prepared.warnings))};
+  }
+  if (is_show_file(load.path())) {
+    if (load.has_bpm() || !load.meter().empty() || load.has_first_downbeat_seconds() || !load.maps().empty() || load.has_loop()) {
+      throw Error("a show gives each segment its own tempo, maps and loop; leave those options out");
+    }
+    return {.segment = {}, .paused = load.paused(), .show = std::make_shared<const Show>(read_show(load.path(), decoding))};
+  }
   const Song song = open_song(load, decoding);
   prepared.warnings.insert(prepared.warnings.end(), song.warnings.begin(), song.warnings.end());
   return {.segment = song.segment,
           .loop = load.has_loop() ? loop_action(load.loop()) : action::Loop{.on = false},
           .paused = load.paused()};
+}
+
+action::State state_action(const v1::StateChange& state) {
+  return {.name = state.name(),
+          .enter = state.enter().empty() ? std::nullopt : std::optional(Entrance::parse(state.enter())),
+          .fade = state.fade().empty() ? std::nullopt : std::optional(FadeLength::parse(state.fade())),
+          .notice = state.notice().empty() ? std::nullopt : std::optional(parse_notice(state.notice()))};
+}
+
+action::EditCues new_cue_action(const v1::CueEdit& cue) {
+  if (cue.name().empty() || cue.name().size() > 1024 || cue.duration_seconds() < 0) {
+    throw Error("a cue needs a name of at most 1024 bytes, and a duration that is not negative");
+  }
+  return {cue.name(), cue.segment(), wire::from_proto(cue.at()), wire::checked_song_time(cue.duration_seconds()),
+          Payload(cue.payload().begin(), cue.payload().end())};
+}
+
+action::Reload reload_action(const Repertoire& repertoire, Decoding decoding) {
+  if (!repertoire.show || repertoire.show->path.empty()) {
+    throw Error("there is no show file to reload");
+  }
+  return {std::make_shared<const Show>(read_show(repertoire.show->path, decoding))};
 }
 
 Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepared) {
@@ -59,17 +92,37 @@ Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepar
                           checked_duration(command.gain().over_ns(), "a fade")};
     case v1::Command::kLoad:
       return load_action(command.load(), decoding, prepared);
+    case v1::Command::kState:
+      return state_action(command.state());
+    case v1::Command::kNext:
+      return action::State{.step = 1};
+    case v1::Command::kPrevious:
+      return action::State{.step = -1};
+    case v1::Command::kRestart:
+      return action::Restart{};
+    case v1::Command::kStinger:
+      return action::PlayStinger{command.stinger()};
+    case v1::Command::kLayer:
+      return action::Layer{command.layer().name(), command.layer().value(), checked_duration(command.layer().over_ns(), "a fade")};
+    case v1::Command::kParameter:
+      return action::SetParameter{command.parameter().name(), command.parameter().value(),
+          command.parameter().has_over_ns() ? std::optional(checked_duration(command.parameter().over_ns(), "a glide")) : std::nullopt};
+    case v1::Command::kAddCue:
+      return new_cue_action(command.add_cue());
+    case v1::Command::kRemoveCue:
+      return action::EditCues{command.remove_cue().name(), command.remove_cue().segment()};
     case v1::Command::ACTION_NOT_SET:
       throw Error("the command has no action that this daemon knows");
     default:
-      throw Error("a batch can hold only commands for players");
+      throw Error("a batch cannot hold batch, cancel, reload, latency, click or quit");
   }
 }
 
 void set_timing(const v1::When& when, const std::string& player, const ClockMap& clock,
                 Order& order) {
-  if (!when.at().empty() && when.at() != "now") {
-    order.boundary = wire::parse_boundary(when.at());
+  order.timed_by_user = !when.at().empty();
+  order.boundary = order.timed_by_user ? wire::parse_boundary(when.at()) : std::nullopt;
+  if (order.boundary) {
     order.boundary->player = when.on_player().empty() ? player : when.on_player();
   } else if (!when.on_player().empty()) {
     throw Error("--on needs a boundary to wait for, such as --at bar");
@@ -87,17 +140,25 @@ bool is_daemon_command(const v1::Command& command) {
 }
 
 bool opens_files(const v1::Command& command) {
-  return command.has_load() || std::ranges::any_of(command.batch().commands(),
+  return command.has_load() || command.has_reload() || std::ranges::any_of(command.batch().commands(),
                                                    [](auto& inner) { return inner.has_load(); });
 }
 
-Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding) {
+Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding, const Repertoires& repertoires) {
   Prepared prepared;
   Order& order = prepared.order;
   const std::string player(command.player().empty() ? wire::kDefaultPlayer : command.player());
   set_timing(command.when(), player, clock, order);
   if (command.has_cancel()) {
     order.cancels = command.cancel();
+  } else if (command.has_reload()) {
+    const Repertoire& own = named(repertoires, "player", player);
+    const action::Reload reload = reload_action(own, decoding);
+    for (const auto& [name, other] : repertoires) {
+      if (other.show && other.show->path == own.show->path) {
+        order.steps.push_back({reload, name});
+      }
+    }
   } else if (!command.has_batch()) {
     order.steps.push_back({to_action(command, decoding, prepared), player});
   } else if (const int size = command.batch().commands_size(); size == 0 || size > kLargestBatch) {

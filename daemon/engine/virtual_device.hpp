@@ -31,6 +31,7 @@ class VirtualDevice {
 
   [[nodiscard]] Frame now() const { return renderer_.next_frame(); }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] Repertoires repertoires() const { return engine_.repertoires(); }
   [[nodiscard]] std::uint64_t starved_blocks() const { return renderer_.starved_blocks(); }
 
  private:

@@ -37,6 +37,11 @@ Error file_error(const std::filesystem::path& path, std::string_view cause, std:
                            line > 0 ? fmt::format(":{}", line) : "", cause)};
 }
 
+std::filesystem::path path_from(const std::filesystem::path& file, std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return file.parent_path() / path;
+}
+
 void check_readable(const std::filesystem::path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);

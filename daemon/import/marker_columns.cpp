@@ -43,23 +43,24 @@ MarkerColumn read_heading(std::string_view heading) {
       {"ramp", ramp}};
   static const std::map<std::string, double, std::less<>> units{
       {"s", 1},     {"sec", 1},       {"secs", 1},           {"seconds", 1},
-      {"ms", 1e-3}, {"millis", 1e-3}, {"milliseconds", 1e-3}};
+      {"ms", 1e-3}, {"millis", 1e-3}, {"milliseconds", 1e-3}, {"min", 60}, {"minutes", 60}, {"beat", 0}, {"beats", 0}, {"bar", 0}, {"bars", 0}, {"measure", 0}, {"frame", 0}, {"frames", 0}, {"sample", 0}, {"samples", 0}, {"tick", 0}, {"ticks", 0}};
 
   MarkerColumn column{.heading = std::string(heading)};
   std::string key;
-  bool has_unit = false;
   for (const std::string& word : heading_words(heading)) {
     if (const auto unit = units.find(word); unit != units.end()) {
       column.unit = unit->second;
-      has_unit = true;
+      column.has_unit = true;
     } else if (word != "in") {
       key += word;
     }
   }
   if (const auto role = roles.find(key); role != roles.end()) {
     column.role = role->second;
-  } else if (key.empty() && has_unit) {
+    column.is_vague = key == "position" || key == "at" || key == "event";
+  } else if (key.empty() && column.has_unit) {
     column.role = time;
+    column.is_vague = column.unit == 0;
   }
   return column;
 }
@@ -76,14 +77,18 @@ std::optional<MarkerLayout> layout_of_header(const TableRow& row) {
   MarkerLayout layout{.first_line = row.line + 1, .has_header = true};
   for (const std::string& cell : row.cells) {
     MarkerColumn column = read_heading(cell);
-    if (layout.find(column.role) && column.role != ColumnRole::payload) {
-      column.role = ColumnRole::payload;
+    if (const auto rival = layout.find(column.role); rival && column.role != ColumnRole::payload) {
+      MarkerColumn& other = layout.columns[*rival];
+      (other.is_vague && !column.is_vague ? other : column).role = ColumnRole::payload;
     }
     layout.columns.push_back(column);
   }
   if (row.cells.size() < 2 || !layout.find(ColumnRole::time) ||
       std::ranges::any_of(row.cells, is_time)) {
     return std::nullopt;
+  }
+  for (MarkerColumn& column : layout.columns) {
+    column.unit = column.has_unit ? column.unit : layout.columns[*layout.find(ColumnRole::time)].unit;
   }
   // With no heading that says "name", the first column that is nothing else holds the names.
   if (const auto other = layout.find(ColumnRole::payload);
@@ -184,6 +189,9 @@ std::string with_decimal_point(std::string_view cell) {
 Place parse_time_cell(std::string_view cell, double unit) {
   const std::string text = with_decimal_point(cell);
   const auto number = wire::to_number(text);
+  if (number && unit == 0) {
+    throw Error(fmt::format("'{}' is not in seconds, going by its heading; write it as in 1.5s or 'bar 2 beat 3'", wire::printable(cell)));
+  }
   if (number && unit < 1 && cell.size() > 4 && cell[cell.size() - 4] == ',') {
     throw Error(fmt::format("the comma in '{}' could mark thousands or decimals; remove it",
                             wire::printable(cell)));

@@ -14,7 +14,9 @@ enum class ColumnRole { name, time, end, duration, bpm, meter, ramp, payload };
 struct MarkerColumn {
   ColumnRole role = ColumnRole::payload;
   std::string heading{};
-  double unit = 1;  ///< Seconds in a plain number.
+  double unit = 1;  ///< Seconds in a plain number; 0 for a unit such as beats or frames.
+  bool has_unit = false;
+  bool is_vague = false;  ///< Its heading could mean something else, so a plainer one wins.
 };
 
 /// Which column of a marker table holds what.

@@ -28,26 +28,36 @@ TempoOptions tempo_options(const v1::Load& load) {
 void warn_of_unheard_cues(Song& song) {
   const Segment& segment = *song.segment;
   const CueList& cues = segment.score->cues;
-  const auto past = cues.starting(segment.length + std::chrono::milliseconds{1}, kForever);
-  if (!past.empty()) {
+  const auto early = cues.starting(-kForever, -kSeamGrace);
+  std::vector<const Cue*> unheard;
+  for (const auto& outside : {early, cues.starting(segment.length - kSeamGrace, kForever)}) {
+    for (const Cue& cue : outside) {
+      if (cue.time > SongTime::zero() || cue.end() <= SongTime::zero()) {
+        unheard.push_back(&cue);
+      }
+    }
+  }
+  if (!unheard.empty()) {
     song.warnings.push_back(fmt::format(
-        "{} of {} cues lie past the end of {} ({}); the first is '{}' at {}", past.size(),
+        "{} of {} cues are not within {} (0:00.000 up to {}) and will not fire; the first is '{}' at {}", unheard.size(),
         cues.all().size(), segment.name.text(), wire::format_clock(to_seconds(segment.length)),
-        wire::printable(past[0].name), wire::format_clock(to_seconds(past[0].time))));
+        wire::printable(unheard[0]->name), wire::format_clock(to_seconds(unheard[0]->time))));
   }
 }
 
 }  // namespace
 
-Song open_song(const v1::Load& load, Decoding decoding) {
+Score score_of(const v1::Load& load) {
   const TempoOptions options = tempo_options(load);
   std::vector<MapFile> maps;
   for (const std::string& path : load.maps()) {
     maps.push_back(read_map(path));
   }
-  auto segment = std::make_shared<Segment>(
-      Segment{.name = "clock",
-              .score = std::make_shared<const Score>(build_score(options, std::move(maps)))});
+  return build_score(options, std::move(maps));
+}
+
+Song open_song(const v1::Load& load, Decoding decoding) {
+  auto segment = std::make_shared<Segment>(Segment{"clock", std::make_shared<const Score>(score_of(load))});
   Song song{segment, {}};
   if (load.path().empty()) {
     return song;

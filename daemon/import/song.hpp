@@ -1,6 +1,6 @@
 #pragma once
 
-#include "beatd/segment.hpp"
+#include "audio/lazy_audio.hpp"
 #include "beatd/v1/command.pb.h"
 
 namespace beatd {
@@ -11,7 +11,8 @@ struct Song {
   std::vector<std::string> warnings;
 };
 
-enum class Decoding { in_background, to_the_end };
+/// From the tempo options and maps of a load command. Throws Error.
+Score score_of(const v1::Load& load);
 
 /// Reads the audio and maps that a load command names; any of them may be absent. Throws Error.
 Song open_song(const v1::Load& load, Decoding decoding);

@@ -30,7 +30,7 @@ Commander::Commander(Renderer& renderer, LiveState& state, SampleRate rate, Nano
       engine_(renderer, rate, declick, new_run_id(),
               {.on_plan =
                    [this](std::shared_ptr<const Plan> plan) {
-                     state_.set_plan(std::move(plan));
+                     state_.set_plan(std::move(plan), engine_.repertoires());
                      on_change_();
                    },
                .on_warning = [](const std::string& warning) { spdlog::warn(warning); }}),
@@ -82,7 +82,7 @@ bool Commander::start(Posted& posted) {
     if (!posted.opening.valid()) {
       posted.opening =
           std::async(opens_files(posted.command) ? std::launch::async : std::launch::deferred,
-                     prepare, posted.command, state_.timeline().clock, Decoding::in_background);
+                     prepare, posted.command, state_.timeline().clock, Decoding::in_background, engine_.repertoires());
     }
     if (posted.opening.wait_for(0s) == std::future_status::timeout) {
       return false;

@@ -86,6 +86,8 @@ v1::Reply Control::answer_query(const v1::Request& request) {
       *reply.mutable_snapshot()->mutable_plan() = state_.shelf()->plan;
       *reply.mutable_snapshot()->mutable_clock() = wire::to_proto(state_.timeline().clock);
       *reply.mutable_snapshot()->mutable_status() = state_.status();
+    } else if (request.has_catalogue()) {
+      *reply.mutable_catalogue() = catalogue_of(request.catalogue(), state_.repertoires());
     } else if (request.has_score()) {
       *reply.mutable_score() = answer(request.score(), *state_.shelf());
     } else {

@@ -68,17 +68,40 @@ v1::Status LiveState::status() {
   for (const Player& player : plan_->players) {
     auto& entry = *status.add_players();
     entry.set_name(player.name);
+    entry.set_state(heard_state(player));
     *entry.mutable_position() = wire::to_proto(position_at(player, heard));
     entry.set_gain(player.gain.at(renderer_.next_frame()));
   }
   return status;
 }
 
-void LiveState::set_plan(std::shared_ptr<const Plan> plan) {
+void LiveState::set_plan(std::shared_ptr<const Plan> plan, Repertoires repertoires) {
   auto encoded = std::make_shared<const ScoreShelf>(*plan, shelf().get());
   const std::scoped_lock lock(mutex_);
   plan_.swap(plan);
   shelf_.swap(encoded);
+  repertoires_.swap(repertoires);
+}
+
+Repertoires LiveState::repertoires() {
+  const auto lock = lock_and_update();
+  Repertoires all = repertoires_;
+  for (const Player& player : plan_->players) {
+    all.at(player.name).state = heard_state(player);
+  }
+  return all;
+}
+
+std::string LiveState::heard_state(const Player& player) const {
+  const Repertoire& planned_from = repertoires_.at(player.name);
+  const Frame heard = std::max(clock_.map().frame_at(daemon_now()).ceil(), plan_->made_at);
+  std::string state = planned_from.state;
+  for (const Notice& notice : player.notices) {
+    if (!notice.state.empty() && notice.frame > plan_->made_at && notice.frame <= heard) {
+      state = notice.state;
+    }
+  }
+  return state;
 }
 
 std::shared_ptr<const ScoreShelf> LiveState::shelf() {

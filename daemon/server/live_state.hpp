@@ -5,6 +5,7 @@
 #include "audio/device.hpp"
 #include "beatd/dispatcher.hpp"
 #include "beatd/v1/event.pb.h"
+#include "conductor/conductor.hpp"
 #include "server/score_shelf.hpp"
 
 namespace beatd {
@@ -19,18 +20,20 @@ class LiveState {
   bool ready();
   Timeline timeline();
   std::shared_ptr<const ScoreShelf> shelf();
+  Repertoires repertoires();
   /// False once the callback has stopped coming.
   bool device_running();
   std::uint64_t dropouts();
   v1::Status status();
 
   /// [engine thread] Encodes it for clients, which can take a while for a new score.
-  void set_plan(std::shared_ptr<const Plan> plan);
+  void set_plan(std::shared_ptr<const Plan> plan, Repertoires repertoires);
   void set_extra_latency(Nanoseconds latency);
   void set_events_endpoint(std::string endpoint);
 
  private:
   std::unique_lock<std::mutex> lock_and_update();
+  [[nodiscard]] std::string heard_state(const Player& player) const;
   [[nodiscard]] bool callback_is_recent() const;
 
   Renderer& renderer_;
@@ -40,6 +43,7 @@ class LiveState {
   CallbackReport latest_;
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<const ScoreShelf> shelf_;
+  Repertoires repertoires_;
   std::string events_endpoint_;
 };
 

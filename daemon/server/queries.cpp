@@ -29,7 +29,49 @@ const Player& player_named(const Plan& plan, std::string_view name) {
   return *player;
 }
 
+void list_segment(const Segment& segment, v1::Catalogue::Segment& out) {
+  out.set_name(segment.name.text());
+  out.set_bpm(segment.score->tempo ? segment.score->tempo->bpm_at({}) : 0);
+  for (const Stem& stem : segment.stems) {
+    if (!stem.name.empty()) {
+      out.add_layers(stem.name);
+    }
+  }
+  for (const Cue& cue : segment.score->cues.all()) {
+    auto& entry = *out.add_cues();
+    entry.set_name(cue.name);
+    entry.set_seconds(to_seconds(cue.time));
+    entry.set_duration_seconds(to_seconds(cue.duration));
+    entry.mutable_payload()->insert(cue.payload.begin(), cue.payload.end());
+  }
+}
+
 }  // namespace
+
+v1::Catalogue catalogue_of(const std::string& player, const Repertoires& repertoires) {
+  const Repertoire& repertoire = named(repertoires, "player", player.empty() ? "main" : player);
+  v1::Catalogue out;
+  out.set_state(repertoire.state);
+  if (!repertoire.show) {
+    if (repertoire.segment) {
+      list_segment(*repertoire.segment, *out.add_segments());
+    }
+    return out;
+  }
+  for (const auto& [name, target] : repertoire.show->states) {
+    out.add_states(name);
+  }
+  for (const auto& [name, segment] : repertoire.show->segments) {
+    list_segment(*segment, *out.add_segments());
+  }
+  for (const auto& [name, stinger] : repertoire.show->stingers) {
+    list_segment(*stinger.segment, *out.add_stingers());
+  }
+  for (const auto& [name, parameter] : repertoire.show->parameters) {
+    (*out.mutable_parameters())[name] = repertoire.parameters.contains(name) ? repertoire.parameters.at(name) : parameter.value;
+  }
+  return out;
+}
 
 v1::PositionReply answer(const v1::PositionQuery& query, const Timeline& timeline, DaemonTime now) {
   const Player& player = player_named(*timeline.plan, query.player());

@@ -7,6 +7,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstdlib>
 
 #include "beatd/platform.hpp"
@@ -37,6 +39,13 @@ bool seek(std::FILE* file, std::int64_t offset) { return fseeko(file, offset, SE
 File try_lock_file(const std::string& path) {
   File file{std::fopen(path.c_str(), "ae")};
   return file && flock(fileno(file.get()), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : nullptr;
+}
+
+bool take_reload_signal() {
+  static std::atomic<bool> signalled{false};
+  static const auto previous = std::signal(SIGHUP, [](int /*signal*/) { signalled = true; });
+  static_cast<void>(previous);
+  return signalled.exchange(false);
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

@@ -73,7 +73,57 @@ void read_load(Words& words, v1::Command& command) {
     *load.mutable_loop()->mutable_end() = to_proto(parse_place(*end));
   }
   load.set_paused(words.flag("--paused"));
-  load.set_path(fmt::format("{}", fmt::join(words.rest(), " ")));
+  load.set_shuffle(words.flag("--shuffle"));
+  load.set_wait_seconds(parse_seconds(words.option("--wait").value_or("0s")));
+  for (const std::string& path : words.rest()) {
+    *(load.path().empty() ? load.mutable_path() : load.add_more_paths()) = path;
+  }
+}
+
+void read_state(Words& words, v1::Command& command) {
+  auto& state = *command.mutable_state();
+  state.set_enter(words.option("--enter").value_or(""));
+  state.set_fade(words.option("--fade").value_or(""));
+  state.set_notice(words.option("--notice").value_or(""));
+  state.set_name(words.text("the name of a state"));
+}
+
+/// Returns the word for the value.
+std::string read_level(Words& words, v1::Level& level) {
+  if (const auto over = words.option("--over")) {
+    level.set_over_ns(duration_ns(*over));
+  }
+  const auto parts = words.rest();
+  if (parts.size() != 2) {
+    throw Error("this command needs a name and a value");
+  }
+  level.set_name(parts[0]);
+  return parts[1];
+}
+
+void read_parameter(Words& words, v1::Command& command) {
+  const auto value = to_number(read_level(words, *command.mutable_parameter()));
+  if (!value) {
+    throw Error("a parameter's value is a number, such as 0.7");
+  }
+  command.mutable_parameter()->set_value(*value);
+}
+
+void read_new_cue(Words& words, v1::Command& command) {
+  auto& cue = *command.mutable_add_cue();
+  cue.set_segment(words.option("--segment").value_or(""));
+  cue.set_duration_seconds(parse_seconds(words.option("--duration").value_or("0s")));
+  std::string place;
+  for (const std::string& word : words.rest()) {
+    if (const auto equals = word.find('='); cue.name().empty()) {
+      cue.set_name(word);
+    } else if (equals != std::string::npos) {
+      (*cue.mutable_payload())[word.substr(0, equals)] = word.substr(equals + 1);
+    } else {
+      place += word + ' ';
+    }
+  }
+  *cue.mutable_at() = to_proto(parse_place(place));
 }
 
 void read_batch(Words& words, v1::Command& command) {
@@ -119,10 +169,26 @@ constexpr std::array kVerbs{
     Verb{{"speed", "FACTOR [--over TIME]", "Set the speed, from 0.25 to 4"}, read_speed},
     Verb{{"gain", "LEVEL [--over TIME]", "Set the gain, as in 0.5 or -6dB"}, read_gain},
     Verb{{"load",
-          "[SONG] [--bpm N] [--meter M] [--first-downbeat TIME] [--map FILE]... [--loop] "
-          "[--loop-from TIME] [--loop-to TIME] [--paused]",
-          "Play another song or, with only --bpm, a silent clock"},
+          "[SONG... | SHOW.toml] [--bpm N] [--meter M] [--first-downbeat TIME] [--map FILE]... [--loop] "
+          "[--loop-from TIME] [--loop-to TIME] [--paused] [--shuffle] [--wait TIME]",
+          "Play other songs, a show or, with only --bpm, a silent clock"},
          read_load},
+    Verb{{"state", "NAME [--enter HOW] [--fade TIME] [--notice TIME]", "Move to a state of the show"}, read_state},
+    Verb{{"next", "", "Go to the next item of the playlist"}, [](Words&, v1::Command& command) { command.mutable_next(); }},
+    Verb{{"previous", "", "Go back an item"}, [](Words&, v1::Command& command) { command.mutable_previous(); }},
+    Verb{{"restart", "", "Start the show afresh"}, [](Words&, v1::Command& command) { command.mutable_restart(); }},
+    Verb{{"stinger", "NAME", "Play a stinger"}, [](Words& words, v1::Command& command) { command.set_stinger(words.text("the name of a stinger")); }},
+    Verb{{"layer", "NAME LEVEL [--over TIME]", "Set the gain of a stem"}, [](Words& words, v1::Command& command) {
+           const double gain = parse_gain(read_level(words, *command.mutable_layer()));
+           command.mutable_layer()->set_value(gain);
+         }},
+    Verb{{"param", "NAME VALUE [--over TIME]", "Set a parameter of the show"}, read_parameter},
+    Verb{{"add-cue", "NAME PLACE [KEY=VALUE]... [--duration TIME] [--segment NAME]", "Add a cue"}, read_new_cue},
+    Verb{{"remove-cue", "NAME [--segment NAME]", "Remove the cues of that name"}, [](Words& words, v1::Command& command) {
+           command.mutable_remove_cue()->set_segment(words.option("--segment").value_or(""));
+           command.mutable_remove_cue()->set_name(words.text("the name of a cue"));
+         }},
+    Verb{{"reload", "", "Read the show file again"}, [](Words&, v1::Command& command) { command.mutable_reload(); }},
     Verb{{"batch", "'COMMAND' 'COMMAND'...", "Land several commands on one frame"}, read_batch},
     Verb{{"cancel", "ID", "Withdraw a command that has not landed"}, read_cancel},
     Verb{{"latency", "TIME", "Set the extra output latency"},
@@ -191,6 +257,7 @@ void resolve_paths(v1::Command& command) {
   if (command.has_load()) {
     resolve(*command.mutable_load()->mutable_path());
     std::ranges::for_each(*command.mutable_load()->mutable_maps(), resolve);
+    std::ranges::for_each(*command.mutable_load()->mutable_more_paths(), resolve);
   } else if (command.has_batch()) {
     for (auto& inner : *command.mutable_batch()->mutable_commands()) {
       resolve_paths(inner);

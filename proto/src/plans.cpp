@@ -35,6 +35,8 @@ void write_voice(const Voice& voice, v1::Plan::Voice& out) {
   out.set_loop_index(voice.loop_index);
   out.set_played_before_ticks(voice.played_before.count());
   out.set_beats_before(voice.beats_before);
+  out.set_events_from_ticks(voice.events_from.count());
+  out.set_role(static_cast<v1::Plan::Voice::Role>(voice.role));
 }
 
 Player read_player(const v1::Plan::Player& in, SampleRate rate,
@@ -50,12 +52,12 @@ Player read_player(const v1::Plan::Player& in, SampleRate rate,
   Player player{.name = in.name(), .transport = Transport{rate, std::move(spans)}};
   for (const auto& voice : in.voices()) {
     require(voice.segment() < segments.size() && voice.start_ticks() <= voice.end_ticks());
-    player.voices.push_back({.segment = segments[voice.segment()],
+    (voice.role() == v1::Plan::Voice::GRID ? player.voices : player.overlays).push_back({.segment = segments[voice.segment()],
                              .occurrence = {voice.command(), voice.pass_index()},
                              .start = PlayerTime{from_ticks(voice.start_ticks())},
                              .end = PlayerTime{from_ticks(voice.end_ticks())},
                              .from = from_ticks(voice.from_ticks()),
-                             .events_to = from_ticks(voice.events_to_ticks()),
+                             .events_from = from_ticks(voice.events_from_ticks()), .events_to = from_ticks(voice.events_to_ticks()), .role = static_cast<Voice::Role>(voice.role()),
                              .opening = static_cast<Voice::Opening>(voice.opening()),
                              .closing = static_cast<Voice::Closing>(voice.closing()),
                              .placed_at = {voice.placed_at_frame()},
@@ -65,7 +67,7 @@ Player read_player(const v1::Plan::Player& in, SampleRate rate,
                              .beats_before = voice.beats_before()});
   }
   for (const auto& notice : in.notices()) {
-    player.notices.push_back({notice.name(), Frame{notice.frame()}, {.command = notice.command()}});
+    player.notices.push_back({notice.name(), Frame{notice.frame()}, {notice.command(), notice.pass_index()}, notice.state(), notice.has_held_at_ticks() ? std::optional(PlayerTime{from_ticks(notice.held_at_ticks())}) : std::nullopt});
   }
   return player;
 }
@@ -139,6 +141,7 @@ v1::Plan to_proto(const Plan& plan,
   out.set_version(plan.version);
   out.set_sample_rate(plan.rate.hertz);
   out.set_horizon_frame(plan.horizon.index);
+  out.set_made_at_frame(plan.made_at.index);
   std::map<const Segment*, std::uint32_t> segments;
   for (const Player& player : plan.players) {
     auto& entry = *out.add_players();
@@ -151,22 +154,33 @@ v1::Plan to_proto(const Plan& plan,
       motion.set_acceleration(span.acceleration);
       motion.set_paused(span.paused);
     }
-    for (const Voice& voice : player.voices) {
+    const auto add_voice = [&](const Voice& voice) {
+      if (voice.role == Voice::Role::fade) {
+ return;
+}
       const auto [known, added] = segments.emplace(voice.segment.get(), out.segments_size());
       if (added) {
         auto& segment = *out.add_segments();
         segment.set_name(voice.segment->name.text());
         segment.set_score_hash(hash(voice.segment->score));
+ segment.set_entry_ticks(voice.segment->entry.count());
       }
       auto& pass = *entry.add_voices();
       pass.set_segment(known->second);
       write_voice(voice, pass);
-    }
+    };
+    std::ranges::for_each(player.voices, add_voice);
+    std::ranges::for_each(player.overlays, add_voice);
     for (const Notice& notice : player.notices) {
       auto& change = *entry.add_notices();
       change.set_name(notice.name);
       change.set_frame(notice.frame.index);
       change.set_command(notice.occurrence.command);
+ change.set_state(notice.state);
+change.set_pass_index(notice.occurrence.pass);
+if (notice.held_at) {
+change.set_held_at_ticks(ticks(*notice.held_at));
+}
     }
   }
   return out;
@@ -178,12 +192,13 @@ Plan from_proto(const v1::Plan& plan,
   std::vector<std::shared_ptr<const Segment>> segments;
   for (const auto& segment : plan.segments()) {
     segments.push_back(
-        std::make_shared<const Segment>(Segment{segment.name(), score(segment.score_hash())}));
+        std::make_shared<const Segment>(Segment{.name = segment.name(), .score = score(segment.score_hash()), .entry = from_ticks(segment.entry_ticks())}));
   }
   Plan out{.run_id = plan.run_id(),
            .version = plan.version(),
            .rate = {plan.sample_rate()},
            .horizon = {plan.horizon_frame()},
+.made_at = {plan.made_at_frame()},
            .players = {}};
   for (const auto& player : plan.players()) {
     out.players.push_back(read_player(player, out.rate, segments));

@@ -52,7 +52,31 @@ std::optional<double> unit_seconds(std::string_view text) {
   return std::nullopt;
 }
 
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t replaced = diagonal + (letter == b[at - 1] ? 0 : 1);
+      diagonal = row[at];
+      row[at] = std::min({replaced, row[at] + 1, row[at - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
 }  // namespace
+
+std::string unknown_name(std::string_view kind, std::string_view name,
+                         const std::vector<std::string>& valid) {
+  const std::string wanted = lower(name.substr(0, 64));
+  const std::string message = fmt::format("there is no {} named '{}'", kind, printable(name));
+  const auto nearest = std::ranges::min_element(valid, {}, [&](const std::string& each) {
+    return edit_distance(wanted, lower(each.substr(0, 64)));
+  });
+  return valid.empty() ? message : fmt::format("{}; the nearest is '{}'", message, printable(*nearest));
+}
 
 std::string_view trim(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));

@@ -20,14 +20,6 @@ std::string_view take_part(std::string_view& topic) {
   return part;
 }
 
-/// The number before a unit, which may be singular or plural.
-std::optional<double> count_of(std::string_view text, std::string_view unit) {
-  if (text.ends_with('s')) {
-    text.remove_suffix(1);
-  }
-  return text.ends_with(unit) ? to_number(text.substr(0, text.size() - unit.size())) : std::nullopt;
-}
-
 Grid plain_grid(std::string_view text) {
   if (text == "beat") {
     return Grid::beat();
@@ -68,6 +60,13 @@ void apply_grid_option(Grid& grid, std::string_view option) {
 }
 
 }  // namespace
+
+std::optional<double> count_of(std::string_view text, std::string_view unit) {
+  if (text.ends_with('s')) {
+    text.remove_suffix(1);
+  }
+  return text.ends_with(unit) ? to_number(text.substr(0, text.size() - unit.size())) : std::nullopt;
+}
 
 Grid parse_grid(std::string_view text) {
   const auto parts = split(text, ',');
@@ -117,11 +116,17 @@ Selector parse_selector(std::string_view topic) {
       printable(kind)));
 }
 
-Selector parse_boundary(std::string_view text) {
-  if (text == "cue" || text.starts_with("cue/")) {
-    return {.kind = EventKind::cue, .name = std::string(text.substr(text == "cue" ? 3 : 4))};
+std::optional<Selector> parse_boundary(std::string_view text) {
+  if (text == "now") {
+    return std::nullopt;
   }
-  return {.kind = EventKind::grid, .grid = parse_grid(text)};
+  if (text == "exit") {
+    return Selector{.kind = EventKind::segment, .name = "exit"};
+  }
+  if (text == "cue" || text.starts_with("cue/")) {
+    return Selector{.kind = EventKind::cue, .name = std::string(text.substr(text == "cue" ? 3 : 4))};
+  }
+  return Selector{.kind = EventKind::grid, .grid = parse_grid(text)};
 }
 
 Topic parse_topic(std::string_view topic) {
@@ -131,6 +136,9 @@ Topic parse_topic(std::string_view topic) {
     take_part(topic);
     parsed.lead_text = take_part(topic);
     parsed.lead = parse_lead(parsed.lead_text);
+  }
+  if (topic.empty()) {
+    throw Error("a topic needs a kind of event, as in lead/350ms/beat/");
   }
   parsed.selector = parse_selector(topic);
   return parsed;

@@ -8,5 +8,9 @@ add_executable(bench_resampler resampler.cpp)
 target_include_directories(bench_resampler PRIVATE ..)
 target_link_libraries(bench_resampler PRIVATE beatd_daemon PkgConfig::soxr)
 
+add_executable(bench_show show.cpp)
+target_include_directories(bench_show PRIVATE ..)
+target_link_libraries(bench_show PRIVATE beatd_daemon)
+
 add_executable(bench_client client.cpp)
 target_link_libraries(bench_client PRIVATE beatd::client fmt::fmt)

@@ -60,6 +60,19 @@ def resampler(_):
     subprocess.run([BIN / "bench_resampler"], check=True)
 
 
+def show(folder):
+    subprocess.run([BIN / "bench_show"], check=True)
+    write_clicks(folder / "clicks.wav", 48000, 24000, 64)
+    (folder / "cues.csv").write_text("".join(f"cue{i % 50},{i * 0.06:.2f}\n" for i in range(500)))
+    for count in (20, 200, 2000):
+        segment = "audio = 'clicks.wav'\nbpm = 120\nloop = true\nmap = 'cues.csv'\n"
+        (folder / "big.toml").write_text("".join(f"[segments.s{i}]\n{segment}" for i in range(count)))
+        start = time.perf_counter()
+        with daemon("play", folder / "big.toml") as beatd:
+            print(f"{count} segments of 500 cues: answering {time.perf_counter() - start:.3f} s after launch")
+            print("  state", round_trips(beatd, 50, command={"state": {"name": "s7"}}))
+
+
 def library(_):
     with daemon("play", "--bpm", 480) as beatd:
         with client(beatd, "timer", 20) as child:
@@ -126,7 +139,7 @@ def scale(folder):
 
 
 def main():
-    benchmarks = {each.__name__: each for each in (heard, resampler, library, sync, scale)}
+    benchmarks = {each.__name__: each for each in (heard, resampler, show, library, sync, scale)}
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         # An idle virtual CPU wakes milliseconds late. These loops run only when nothing else would.

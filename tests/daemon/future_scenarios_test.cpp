@@ -156,6 +156,39 @@ TEST_P(Future, APendingCommandWaitsThroughAPauseAndFollowsASeek) {
   EXPECT_EQ(stops.back().event.frame.index, 192'000);
 }
 
+TEST_P(Future, WhatAPendingCommandBringsIsHeldAndRetimedLikeAnythingElse) {
+  const Log& log = stage.watch("lead/900ms/cue/");
+  stage.load(silent(score_at(120, {cue("hit", 8.1)})));
+  stage.say_at(0.1, "seek 8s --at bar");
+  stage.say_at(1.5, "pause");
+  stage.say_at(2, "resume");
+  stage.say_at(2.1, "speed 0.5");
+  stage.run_to(4);
+  EXPECT_THAT(log, ElementsAre(Sent(Revision::none, 1.2, 2.1), Sent(Revision::held, 1.5, 2.1),
+                               Sent(Revision::retimed, 2, 2.6), Sent(Revision::retimed, 2.1, 3.1)));
+}
+
+TEST_P(Future, ACommandOnTheVeryFrameOfAnEventRevisesIt) {
+  const Log& log = stage.watch("lead/350ms/cue/");
+  play_with_cue_at(1);
+  stage.say_at(1, "stop");
+  stage.run_to(2);
+  EXPECT_THAT(log, ElementsAre(Sent(Revision::none, 0.65, 1), Sent(Revision::cancelled, 1, 1)));
+}
+
+TEST_P(Future, ACommandOnALoopSeamBeginsNoNewPass) {
+  for (int bpm = 130; bpm < 140; ++bpm) {
+    Stage own;
+    const Log& passes = own.watch("segment/main/loop/");
+    own.load(song(score_at(bpm), 352'800, [](FrameCount) { return 0.0F; }, {44'100}));
+    own.say("batch 'loop bar 2 to bar 3' 'seek bar 2 beat 4'");
+    own.say("stop --at bar");
+    own.run_to(1);
+    EXPECT_THAT(passes, IsEmpty()) << bpm;
+    EXPECT_EQ(own.position().state, PlayState::stopped);
+  }
+}
+
 TEST_P(Future, ABoundaryThatNeverComesIsRefused) {
   play_with_cue_at(1);
   stage.say_at(2, "pause --at cue");

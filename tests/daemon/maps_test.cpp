@@ -41,6 +41,7 @@ TEST(CueFiles, GiveTheSameCuesHoweverTheyWereSaved) {
 TEST(CueFiles, HaveSpansAndPayloads) {
   EXPECT_EQ(cues_in("a,1\nb,2,3.5\n"), "a@1+0 b@2+1.5 ");
   EXPECT_EQ(cues_in("name,start,end\nb,bar 2,bar 3\n"), "b@2+2 ");
+  EXPECT_EQ(cues_in("name,position,time (ms),duration\na,3,1200,500\n"), "a@1.2+0.5 ");
   const Score score = score_from("name,time,duration,Colour\n\"a, b\",1,500ms,red\n");
   EXPECT_EQ(score.cues.all()[0].name, "a, b");
   EXPECT_EQ(score.cues.all()[0].duration, 500ms);
@@ -60,6 +61,8 @@ TEST(CueFiles, NeverDropOrMisreadARowSilently) {
   EXPECT_THAT(error("a,bar 1 beat 5\n"), HasSubstr("beats 1 to 4"));
   EXPECT_THAT(error("a,1\ncaf\xE9,2\n"), HasSubstr(":2: this is not UTF-8"));
   EXPECT_THAT(error("name;ms\na;1,500\n"), HasSubstr("thousands"));
+  EXPECT_THAT(error("name,beat\na,8\n"), HasSubstr("not in seconds"));
+  EXPECT_THAT(error("name,time (samples)\na,48000\n"), HasSubstr("not in seconds"));
   EXPECT_THAT(error(""), HasSubstr("no cues"));
 }
 

@@ -5,10 +5,11 @@
 namespace beatd::test {
 namespace {
 
+/// At half of full scale, out of reach of the limiter.
 auto sine(double hertz, int rate = 48'000) {
   return [=](FrameCount frame) {
     return static_cast<float>(
-        std::sin(2 * std::numbers::pi * hertz * static_cast<double>(frame) / rate));
+        0.5 * std::sin(2 * std::numbers::pi * hertz * static_cast<double>(frame) / rate));
   };
 }
 
@@ -20,7 +21,7 @@ double largest_step(const std::vector<float>& audio) {
   return largest;
 }
 
-/// What is left, in dB of a full-scale sine, when the ideal output is taken away.
+/// What is left, in dB of the sine, when the ideal output is taken away.
 double residue_db(int source_rate, double speed, double hertz, bool passes) {
   Stage stage;
   stage.load(song(score_at(120), source_rate * 2LL, sine(hertz, source_rate), {source_rate}));
@@ -31,7 +32,7 @@ double residue_db(int source_rate, double speed, double hertz, bool passes) {
   for (FrameCount frame = 1600; frame < 4800; ++frame) {
     power += std::pow(stage.audio[frame] - (passes ? ideal(frame) : 0.0), 2) / 3200;
   }
-  return 10 * std::log10(power * 2);
+  return 10 * std::log10(power * 8);
 }
 
 TEST(Resampling, KeepsNoiseAndAliasesBelow100Decibels) {
@@ -72,7 +73,7 @@ TEST(Playback, AResampledLoopHasNoSeam) {
   stage.say("loop 200ms 300ms");
   stage.run_to(1);
   for (FrameCount frame = 500; frame < 48'000; ++frame) {
-    ASSERT_NEAR(stage.audio[frame], sine(1000)(frame), 1e-5) << frame;
+    ASSERT_NEAR(stage.audio[frame], sine(1000)(frame), 5e-6) << frame;
   }
 }
 
@@ -93,8 +94,8 @@ TEST(Playback, NoCommandClicks) {
     stage.run_to(time + 0.1);
     return largest_step(stage.audio);
   };
-  EXPECT_LT(play(5ms), 0.03);  // The sine itself moves by 0.013.
-  EXPECT_GT(play(0ms), 0.9);
+  EXPECT_LT(play(5ms), 0.015);  // The sine itself moves by 0.0065.
+  EXPECT_GT(play(0ms), 0.45);
 }
 
 TEST(Playback, TheStartOfAFileIsNotFaded) {

@@ -144,27 +144,18 @@ TEST(Announcements, HappenAtTheirLastAnnouncedTimeOrAreCancelled) {
       stage.say("loop 0s 8s");
       double time = 0;
       for (int count = 0; count < 100; ++count) {
-        stage.say_at(time += random.between(0.02, 0.9), random.any());
+        // Every other one comes on a round time, which is often the very frame of an event.
+        time += random.between(0.02, 0.9);
+        stage.say_at(time = count % 2 == 0 ? time : std::ceil(time * 4) / 4, random.any());
       }
       stage.say_at(time + 1, "stop");
       stage.run_to(time + 2);
 
-      std::map<std::string, std::optional<Frame>> promised;
+      SCOPED_TRACE(topic + " seed " + std::to_string(seed));
+      expect_promises_kept(told, heard);
       for (const Dispatch& each : told) {
-        const Event& event = each.event;
-        ++seen[event.revision];
-        ASSERT_EQ(promised.contains(event.id), event.revision != Revision::none) << event.id;
-        promised[event.id] =
-            event.revision == Revision::held ? std::nullopt : std::optional(event.frame);
-        if (event.revision == Revision::cancelled) {
-          promised.erase(event.id);
-        }
+        ++seen[each.event.revision];
       }
-      std::map<std::string, std::optional<Frame>> happened;
-      for (const Dispatch& each : heard) {
-        ASSERT_TRUE(happened.emplace(each.event.id, each.event.frame).second) << each.event.id;
-      }
-      EXPECT_TRUE(promised == happened) << topic << " seed " << seed;
     }
   }
   EXPECT_EQ(seen.size(), 4);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <deque>
@@ -28,6 +29,25 @@ inline std::vector<FrameCount> frames_of(const Log& log) {
     frames.push_back(each.event.frame.index);
   }
   return frames;
+}
+
+/// Each event that was heard was announced once, and last announced for its frame; every other
+/// announcement was cancelled.
+inline void expect_promises_kept(const Log& told, const Log& heard) {
+  std::map<std::string, FrameCount> promised;
+  for (const Dispatch& each : told) {
+    const Event& event = each.event;
+    ASSERT_EQ(promised.contains(event.id), event.revision != Revision::none) << event.id;
+    promised[event.id] = event.revision == Revision::held ? -1 : event.frame.index;
+    if (event.revision == Revision::cancelled) {
+      promised.erase(event.id);
+    }
+  }
+  for (const Dispatch& each : heard) {
+    const auto promise = promised.extract(each.event.id);
+    EXPECT_EQ(promise ? promise.mapped() : -2, each.event.frame.index) << each.event.id;
+  }
+  EXPECT_THAT(promised, IsEmpty());
 }
 
 /// The message of the Error that a call throws; empty if it throws none.
@@ -76,8 +96,9 @@ class Stage {
     give({.steps = {{action::Load{std::move(segment), {.on = loop}}}}});
   }
   void say(std::string_view command) {
+    said_.emplace_back(device_.now().index, command);
     give(prepare(wire::parse_command(wire::split_words(command)), timeline().clock,
-                 Decoding::to_the_end)
+                 Decoding::to_the_end, device_.repertoires())
              .order);
   }
   void say_at(double seconds, std::string_view command) {
@@ -90,6 +111,15 @@ class Stage {
   [[nodiscard]] Position position() const {
     return position_at(timeline().plan->players.front(), device_.now());
   }
+  /// The last commands up to a frame, to explain a failure there.
+  [[nodiscard]] std::string story(FrameCount frame) const {
+    std::string text;
+    const auto end = std::ranges::upper_bound(said_, frame, {}, &decltype(said_)::value_type::first);
+    for (auto each = end - std::min<FrameCount>(5, end - said_.begin()); each != end; ++each) {
+      text += fmt::format("{} {}; ", each->first - frame, each->second);
+    }
+    return text;
+  }
   VirtualDevice& device() { return device_; }
 
   bool keeps_audio = true;
@@ -99,6 +129,7 @@ class Stage {
 
  private:
   SampleRate rate_;
+  std::vector<std::pair<FrameCount, std::string>> said_;
   std::deque<Log> logs_;
   VirtualDevice device_;
 };

@@ -58,6 +58,16 @@ class Offline(Case):
         self.assertEqual(result.stderr, "")
         self.assertIn("120 BPM", result.stdout)
 
+    def test_the_example_show_plays(self):
+        music = self.folder / "build/demo"
+        subprocess.run([sys.executable, ROOT / "scripts/demo_music.py", music], check=True)
+        (self.folder / "config").mkdir()
+        show = self.write("config/duel.toml", (ROOT / "config/duel.toml").read_text())
+        script = self.write("script.txt", "1 param danger 1\n1.5 state combat\n5 stinger whoosh\n")
+        result = run("beatd", "render", show, "--seconds", 7, "--script", script, "--watch", "cue/")
+        cues = [(cue["name"], int(cue["frame"])) for cue in json_lines(result.stdout)]
+        self.assertEqual(cues, [("windup", 240000), ("attack/sword", 307200)])
+
     def test_bad_input_is_one_clear_line(self):
         song = write_clicks(self.folder / "clicks.wav", 48000, 24000, 2)
         for arguments, words in (

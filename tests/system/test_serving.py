@@ -119,6 +119,22 @@ class Serving(Case):
                 receive_until(status, lambda event: event.name == "goodbye")
                 self.assertEqual(beatd.process.wait(30), 0)
 
+    def test_a_show_changes_state_and_reloads_on_sighup(self):
+        text = "[segments.a]\nbpm = 900\n[segments.b]\nbpm = 800\n"
+        with daemon("play", self.write("show.toml", text)) as beatd:
+            events = beatd.subscribe("segment/main/entry/")
+            self.write("show.toml", text + "[segments.c]\nbmp = 700\n")
+            beatd.process.send_signal(signal.SIGHUP)
+            self.assertIn("show.toml:6: there is no key named 'bmp'", beatd.process.stderr.readline())
+            self.write("show.toml", text + "[segments.c]\nbpm = 700\n")
+            beatd.process.send_signal(signal.SIGHUP)
+            self.assertIn("reloaded", beatd.process.stderr.readline())
+            beatd.ctl("state", "c")
+            self.assertEqual(receive(events).position.bpm, 700)
+            self.assertIn("segment  c  700 BPM", beatd.ctl("list").stdout)
+            receive(beatd.subscribe("beat/"))
+            self.assertEqual(beatd.ask(status={}).status.players[0].state, "c")
+
     def test_a_port_in_use_is_one_clear_line(self):
         with daemon("serve") as beatd:
             second = run("beatd", "serve", "--device", "null", "--events", beatd.events)

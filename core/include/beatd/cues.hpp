@@ -27,11 +27,13 @@ struct Cue {
 class CueList {
  public:
   CueList() = default;
-  explicit CueList(std::vector<Cue> cues);
+  /// Ids below `used_ids` have been given out before, though their cues may have gone.
+  explicit CueList(std::vector<Cue> cues, std::int64_t used_ids = 0);
   /// Gives the cues ids in the order in which they are heard.
   static CueList numbered(std::vector<Cue> cues);
 
   [[nodiscard]] const std::vector<Cue>& all() const { return cues_; }
+  [[nodiscard]] std::int64_t next_id() const { return next_id_; }
   /// Cues that start in [from, to).
   [[nodiscard]] std::span<const Cue> starting(SongTime from, SongTime to) const;
   /// Span cues that start before `to` and end at or after `from`.
@@ -47,6 +49,7 @@ class CueList {
 
   std::vector<Cue> cues_;
   std::vector<SpanEntry> spans_;
+  std::int64_t next_id_ = 0;
 };
 
 }  // namespace beatd

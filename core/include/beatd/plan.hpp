@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,11 +28,13 @@ struct Occurrence {
 struct Fade {
   PlayerTime start{};
   SongTime length{};  ///< Zero for no fade.
+  bool equal_power = false;  ///< For a crossfade, rather than against a click.
 };
 
 /// How a voice is heard. Clients do not get this part.
 struct Sound {
   Fade fade_in{};
+  Fade fade_out{};
   /// Set where the voice joins another pass of a loop, so that resampling reads across the seam.
   std::optional<Region> loop_before{};
   std::optional<Region> loop_after{};
@@ -39,15 +42,25 @@ struct Sound {
 
 /// One unbroken pass through part of a segment, placed in a player's time.
 struct Voice {
-  enum class Opening { entry, jump, loop };
-  enum class Closing { end, loop, cut };
+  enum class Opening { entry, jump, loop, transition };
+  /// A `cut` stays in the segment; a `transition`, which may be to silence, leaves it.
+  enum class Closing { end, loop, cut, next, transition };
+  enum class Role {
+    grid,     ///< Carries the beats, the position and every kind of event.
+    stinger,  ///< Carries its cues.
+    edge,     ///< A pre-entry or post-exit. Carries point cues.
+    fade,     ///< The far side of a crossfade. Carries nothing.
+  };
 
   std::shared_ptr<const Segment> segment;
   Occurrence occurrence{};
   PlayerTime start{};
   PlayerTime end = kNever;
   SongTime from{};                ///< The place in the song at `start`.
-  SongTime events_to = kForever;  ///< Events from here on belong to whatever follows.
+  /// Events of the song outside these belong to whatever comes before or after.
+  SongTime events_from = from;
+  SongTime events_to = kForever;
+  Role role = Role::grid;
   Opening opening = Opening::entry;
   Closing closing = Closing::end;
   /// The frames of the commands that placed and cut it. In a pause, time alone cannot tell.
@@ -59,6 +72,11 @@ struct Voice {
   double beats_before = 0;
   Sound sound{};
 
+  [[nodiscard]] bool was_cut() const {
+    return closing == Closing::cut || closing == Closing::transition;
+  }
+  /// Whether another voice takes over when this one ends by itself.
+  [[nodiscard]] bool goes_on() const { return closing == Closing::loop || closing == Closing::next; }
   [[nodiscard]] SongTime song_time(PlayerTime time) const { return from + (time - start); }
   [[nodiscard]] PlayerTime player_time(SongTime time) const { return start + (time - from); }
   [[nodiscard]] SongTime to() const { return end == kNever ? kForever : song_time(end); }
@@ -75,6 +93,8 @@ struct Notice {
   std::string name;
   Frame frame;
   Occurrence occurrence;
+  std::string state{};  ///< The new one, if the notice is `state`.
+  std::optional<PlayerTime> held_at{};  ///< In place of the frame, if it lies beyond a pause.
 };
 
 struct Player {
@@ -82,9 +102,12 @@ struct Player {
   Transport transport;
   /// In order, without overlap; these carry the grid. Between them the player is stopped.
   std::vector<Voice> voices{};
+  /// Voices in the other roles, which sound over those.
+  std::vector<Voice> overlays{};
   std::vector<Notice> notices{};
   std::vector<Tail> tails{};
   Envelope gain{};
+  std::map<std::string, Envelope> layers{};  ///< By the names of stems.
 
   /// The last voice to have begun by a frame, though it may have ended; null if none has.
   [[nodiscard]] const Voice* voice_at(ExactFrame frame) const;
@@ -96,6 +119,7 @@ struct Plan {
   std::uint64_t version = 0;
   SampleRate rate;
   Frame horizon;  ///< Nothing is known from here on.
+  Frame made_at{};  ///< What was heard before this is as the version before had it.
   FrameCount declick = 0;
   /// A player keeps its place in this list for the whole run.
   std::vector<Player> players;

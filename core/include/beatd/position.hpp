@@ -35,6 +35,9 @@ Position position_at(const Player& player, ExactFrame frame);
 /// The position of a voice that is playing at a place in its song.
 Position position_in(const Voice& voice, SongTime time, double speed);
 
+/// Beats at a seam. A loop that is a sample too long or short still counts whole.
+double whole_beats_at(const Score& score, SongTime time);
+
 /// Beats played by the time a voice reaches a place in its song.
 double elapsed_beats(const Voice& voice, SongTime time);
 

@@ -19,7 +19,7 @@ struct EventKey {
 };
 
 /// The indices of the events of kind `segment`, in the order in which they share a frame.
-enum class SegmentMark { exit, end, loop, entry };
+enum class SegmentMark { exit, end, transition, loop, entry };
 
 /// An event as a plan holds it. It points into the plan, and must not outlive it.
 struct Scheduled {
@@ -31,6 +31,9 @@ struct Scheduled {
   const Cue* cue = nullptr;
   const Notice* notice = nullptr;
   bool midway = false;  ///< A span cue that was entered after its start.
+
+  /// Whether `voice` and `song_time` also give the player's position.
+  [[nodiscard]] bool on_grid() const { return voice != nullptr && voice->role == Voice::Role::grid; }
 };
 
 /// The selected events whose nearest frame is in [first, end), in order.

@@ -23,6 +23,9 @@ class Recording {
   /// Fills both channels, with silence past the end.
   /// Returns false if those frames are not decoded yet.
   [[nodiscard]] virtual bool read(FrameCount first, std::span<float> left, std::span<float> right) const = 0;
+  /// It will be read soon, or not for a good while.
+  virtual void wake() const {}
+  virtual void rest() const {}
 };
 
 /// One of the recordings that sound together in a segment.
@@ -46,6 +49,12 @@ struct Segment {
   std::shared_ptr<const Score> score;
   SongTime length = kForever;
   std::vector<Stem> stems{};
+  /// What lies before the entry and after the exit overlaps the music on either side.
+  SongTime entry{};
+  SongTime exit = kForever;
+  std::optional<Region> loop{};  ///< Its end is kForever for "to the exit".
+
+  [[nodiscard]] SongTime end() const { return std::min(exit, length); }
 
   /// Moves a time back onto a sample, so that playing from it needs no resampling.
   [[nodiscard]] SongTime snap(SongTime time) const {

@@ -64,5 +64,7 @@ void silence_audio_libraries();
 /// From now on SIGINT and SIGTERM only set the flag that stop_requested() reads.
 void catch_stop_signals();
 bool stop_requested();
+/// The first call makes SIGHUP harmless. Each returns whether one has come since the last.
+bool take_reload_signal();
 
 }  // namespace beatd::platform

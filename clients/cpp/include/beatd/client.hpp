@@ -88,6 +88,17 @@ class Client {
   Ticket set_speed(double speed, Nanoseconds over = {}, const When& when = {});
   Ticket set_gain(double gain, Nanoseconds over = {}, const When& when = {});
   Ticket load(const SongOptions& song, const When& when = {});
+  Ticket set_state(std::string_view name, const When& when = {});
+  Ticket next(const When& when = {});
+  Ticket previous(const When& when = {});
+  Ticket restart(const When& when = {});
+  Ticket stinger(std::string_view name, const When& when = {});
+  Ticket set_layer(std::string_view name, double gain, Nanoseconds over = {}, const When& when = {});
+  Ticket set_parameter(std::string_view name, double value, const When& when = {});
+  /// These edit the segment that is playing.
+  Ticket add_cue(std::string_view name, const Place& place, const Payload& payload = {}, const When& when = {});
+  Ticket remove_cue(std::string_view name, const When& when = {});
+  Ticket reload(const When& when = {});
   /// Commands in beatctl's words, which land on one frame or not at all.
   Ticket batch(const std::vector<std::string>& commands, const When& when = {});
   Ticket cancel(std::uint64_t id);

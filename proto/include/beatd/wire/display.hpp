@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "beatd/v1/event.pb.h"
+#include "beatd/v1/control.pb.h"
 
 /// Messages as lines for a person to read.
 namespace beatd::wire {
@@ -12,6 +12,7 @@ std::string describe(const v1::Position& position);
 std::string describe(const v1::Event& event);
 /// Several lines.
 std::string describe(const v1::Status& status);
+std::string describe(const v1::Catalogue& catalogue);
 /// A lamp for each beat of the bar, with the current one lit.
 std::string beat_lamps(const v1::Position& position);
 

@@ -19,6 +19,10 @@ std::vector<std::string> split_words(std::string_view line);
 /// Text from outside, cut short and made safe to show in one line of a terminal.
 std::string printable(std::string_view text);
 
+/// `there is no KIND named 'NAME'`, and the nearest of the valid names.
+std::string unknown_name(std::string_view kind, std::string_view name,
+                         const std::vector<std::string>& valid);
+
 /// Empty unless the whole text is a finite number.
 std::optional<double> to_number(std::string_view text);
 

@@ -15,12 +15,14 @@ constexpr std::string_view kPlanTopic = "plan/";
 
 /// `beat`, `bar`, `2bars`, `16n`, `8t`, `4d`, `8n,swing=0.6,offset=16n`.
 Grid parse_grid(std::string_view text);
+/// The number in `2beats` or `1 bar`, for the unit `beat` or `bar`.
+std::optional<double> count_of(std::string_view text, std::string_view unit);
 /// `350ms`, `-0.1s`, `2beats`.
 Lead parse_lead(std::string_view text);
 /// A musical topic with no lead: `beat/`, `grid/16n/main/`, `cue/main/attack/`.
 Selector parse_selector(std::string_view topic);
-/// What a command may wait for: a grid, `cue` or `cue/NAME`.
-Selector parse_boundary(std::string_view text);
+/// What a command may wait for: a grid, `cue`, `cue/NAME` or `exit`. Empty for `now`.
+std::optional<Selector> parse_boundary(std::string_view text);
 
 /// A musical topic, with or without `lead/LEAD/` or `revised/LEAD/` before it.
 struct Topic {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "audio/lazy_audio.hpp"
+#include "conductor/show.hpp"
+#include "import/section.hpp"
+
+namespace beatd {
+
+/// Reads and checks a whole show, down to the header of every audio file.
+/// Throws Error, with the file, the line and, for a wrong name, the nearest right one.
+Show read_show(const std::filesystem::path& path, Decoding decoding);
+
+/// Its audio, tempo and cues, which a stinger has too.
+Segment read_sound(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding);
+Segment read_segment(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding);
+/// A time that is not negative.
+SongTime parse_length(std::string_view text);
+
+}  // namespace beatd
