@@ -98,13 +98,16 @@ void add_score_options(CLI::App& app, Arguments& arguments) {
 }
 
 void add_music_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("songs", arguments.songs, "Audio files, folders, M3Us or one show file; with none, --bpm is a silent clock");
+  app.add_option("songs", arguments.songs,
+                 "Audio files, folders, M3Us or one show file; with none, --bpm is a silent clock");
   add_score_options(app, arguments);
   add_load_options(app, arguments,
                    {{"--loop", "", "Loop the song without a gap"},
                     {"--loop-from", "TIME", "Loop from here, as in 8s or 'bar 5'"},
                     {"--loop-to", "TIME", "Loop up to here"},
-                    {"--shuffle", "", "Play the songs in random order"}, {"--wait", "TIME", "Silence between songs"}, {"--paused", "", "Wait for a resume command"}});
+                    {"--shuffle", "", "Play the songs in random order"},
+                    {"--wait", "TIME", "Silence between songs"},
+                    {"--paused", "", "Wait for a resume command"}});
   app.add_flag("--click", arguments.play.click, "Mix in a metronome");
 }
 

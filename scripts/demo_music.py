@@ -75,7 +75,9 @@ class Track:
             out.setnchannels(1)
             out.setsampwidth(2)
             out.setframerate(RATE)
-            out.writeframes(array("h", (round(sample * 32767) for sample in self.samples)).tobytes())
+            out.writeframes(
+                array("h", (round(sample * 32767) for sample in self.samples)).tobytes()
+            )
 
 
 def main(folder: Path) -> None:

@@ -52,7 +52,9 @@ int run(int argc, char** argv) {
   watcher.add_option("topics", options.topics, "Such as beat/ or lead/350ms/cue/; all by default");
   watcher.add_option("--count", options.count, "Exit after this many");
   auto& viewer = add("monitor", "Show the beat, coming cues and the clock, live", monitor);
-  for (CLI::App* each : {&viewer, &add("list", "List states, segments, stingers and cues", print_catalogue), &add("position", "Print the position", print_position)}) {
+  for (CLI::App* each :
+       {&viewer, &add("list", "List states, segments, stingers and cues", print_catalogue),
+        &add("position", "Print the position", print_position)}) {
     each->add_option("--player", options.player, "A player other than main");
   }
   add("status", "Print the state of the daemon and its device", print_status);

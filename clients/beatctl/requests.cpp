@@ -88,7 +88,8 @@ void send_command(const Options& options, const std::vector<std::string>& words)
     left = Nanoseconds{receipt.heard_at_ns() - ask(options, time).time_ns()};
   }
   const v1::Command& command = request.command();
-  const bool scheduled = command.has_when() || command.has_state() || command.has_stinger() || command.has_next() || command.has_previous();
+  const bool scheduled = command.has_when() || command.has_state() || command.has_stinger() ||
+                         command.has_next() || command.has_previous();
   if (!scheduled) {
     // So that the next line of a script, asking for the position, sees what this one did.
     std::this_thread::sleep_for(left);

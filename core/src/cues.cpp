@@ -13,7 +13,8 @@ void sort_by_time(std::vector<Cue>& cues) {
 
 }  // namespace
 
-CueList::CueList(std::vector<Cue> cues, std::int64_t used_ids) : cues_(std::move(cues)), next_id_(used_ids) {
+CueList::CueList(std::vector<Cue> cues, std::int64_t used_ids)
+    : cues_(std::move(cues)), next_id_(used_ids) {
   sort_by_time(cues_);
   SongTime latest_end = -kForever;
   for (std::size_t i = 0; i < cues_.size(); ++i) {

@@ -101,7 +101,8 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
   // Joining replays nothing, then or under any later plan.
   std::erase_if(waiting_, [&](const Waiting& waiting) {
     const bool over = clock.time_of(waiting.event.frame->nearest()) < joined_at_;
-    const bool never_heard = waiting.event.frame->nearest() < settled && !known.contains(waiting.event.key);
+    const bool never_heard =
+        waiting.event.frame->nearest() < settled && !known.contains(waiting.event.key);
     if (!never_heard && (due_time(waiting, clock) >= joined_at_ || !(joining || over))) {
       return false;
     }
@@ -115,22 +116,27 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
 void Dispatcher::revise(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out) {
   const Plan& plan = *timeline.plan;
   // A plan that comes late can undo what its time alone would say has been heard.
-  const Frame changed_from = plan_ && plan.version == plan_->version + 1 ? plan.made_at : Frame{INT64_MAX};
+  const Frame changed_from =
+      plan_ && plan.version == plan_->version + 1 ? plan.made_at : Frame{INT64_MAX};
   const auto unheard = [&](const Announced& entry) {
     return entry.held || entry.event.heard_at >= now || entry.event.frame >= changed_from;
   };
 
   // Most events stay where they were in their player's time. The rest of the plan is searched
   // only for one that is missing there.
-  const bool is_ending = selector_.kind == EventKind::cue_end || selector_.kind == EventKind::segment;
+  const bool is_ending =
+      selector_.kind == EventKind::cue_end || selector_.kind == EventKind::segment;
   std::map<EventKey, Scheduled> planned;
   const ExactFrame earliest = timeline.clock.frame_at(now - kCatchUp);
   for (const bool whole_plan : {false, true}) {
     std::map<std::size_t, PlayerTime> search_to;
     for (const auto& [key, entry] : announced_) {
       if (unheard(entry) && key.player < plan.players.size() && !planned.contains(key)) {
-        const PlayerTime far = is_ending ? kNever : plan.players[key.player].transport.time_at(plan.horizon) + kFarthestMove;
- search_to[key.player] = whole_plan ? far : std::max(search_to[key.player], entry.time + kSeamGrace);
+        const PlayerTime far =
+            is_ending ? kNever
+                      : plan.players[key.player].transport.time_at(plan.horizon) + kFarthestMove;
+        search_to[key.player] =
+            whole_plan ? far : std::max(search_to[key.player], entry.time + kSeamGrace);
       }
     }
     for (const auto& [index, end] : search_to) {
@@ -209,8 +215,8 @@ Frame Dispatcher::due_frame(const Scheduled& event) const {
     return frame;
   }
   const Player& player = plan_->players[event.key.player];
-  const Position position = event.on_grid() ? position_in(*event.voice, event.song_time, 1)
-                                                   : position_at(player, frame);
+  const Position position =
+      event.on_grid() ? position_in(*event.voice, event.song_time, 1) : position_at(player, frame);
   if (position.bpm == 0) {
     return frame;
   }

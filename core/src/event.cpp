@@ -54,12 +54,13 @@ std::vector<Event> active_spans(const Plan& plan, const ClockMap& clock, const S
       const SongTime here = voice.song_time(time) + SongTime{1};
       for (const Cue* cue : voice.segment->score->cues.spans_touching(here, here)) {
         const SongTime start = std::max(cue->time, voice.from);
-        const Scheduled span{.key = {index, voice.occurrence, cue->id},
-                             .frame = player.transport.frame_of(voice.player_time(start)).value_or(frame),
-                             .voice = &voice,
-                             .song_time = start,
-                             .cue = cue,
-                             .midway = start > cue->time};
+        const Scheduled span{
+            .key = {index, voice.occurrence, cue->id},
+            .frame = player.transport.frame_of(voice.player_time(start)).value_or(frame),
+            .voice = &voice,
+            .song_time = start,
+            .cue = cue,
+            .midway = start > cue->time};
         if (selector.matches_name(cue->name)) {
           active.push_back(describe(plan, clock, selector, span));
         }

@@ -13,7 +13,6 @@ double whole_beats_at(const Score& score, SongTime time) {
   return std::chrono::abs(nearest - time) <= kSeamGrace ? std::round(beats) : beats;
 }
 
-
 double elapsed_beats(const Voice& voice, SongTime time) {
   const Score& score = *voice.segment->score;
   double beats = score.beats_at(time);

@@ -79,7 +79,8 @@ class VoiceEvents {
  private:
   /// Whether this voice starts a span that begins before its end, and so must also end it.
   [[nodiscard]] bool plays(const Cue& span) const {
-    return voice_.role != Voice::Role::edge && (span.time >= owned_.start || span.end() > voice_.from + kSeamGrace);
+    return voice_.role != Voice::Role::edge &&
+           (span.time >= owned_.start || span.end() > voice_.from + kSeamGrace);
   }
 
   void add_mark(SegmentMark mark, SongTime time) {
@@ -104,11 +105,13 @@ class VoiceEvents {
       return;
     }
     // What a cut ends is over at once, even if the player is paused there.
-    const bool at_cut = voice_.was_cut() && event.time == voice_.end && player_.transport.time_at(voice_.cut_at) == voice_.end;
+    const bool at_cut = voice_.was_cut() && event.time == voice_.end &&
+                        player_.transport.time_at(voice_.cut_at) == voice_.end;
     event.frame = at_cut ? voice_.cut_at : player_.transport.frame_of(event.time);
     if (selector_.kind == EventKind::cue_end && event.frame) {
       // Ends are sent before starts, so a span must last at least a frame.
-      const auto start = player_.transport.frame_of(voice_.player_time(std::max(found.cue->time, voice_.from)));
+      const auto start =
+          player_.transport.frame_of(voice_.player_time(std::max(found.cue->time, voice_.from)));
       if (start && start->nearest() >= event.frame->nearest()) {
         event.frame = start->nearest() + 1;
       }
@@ -133,10 +136,11 @@ void add_notices(const Player& player, std::size_t player_index, const Selector&
   for (const Notice& notice : player.notices) {
     const PlayerTime time = notice.held_at.value_or(player.transport.time_at(notice.frame));
     if (time >= first && time < end && selector.matches_name(notice.name)) {
-      out.push_back({.key = {player_index, notice.occurrence, 0},
-                     .time = time,
-                     .frame = notice.held_at ? std::nullopt : std::optional<ExactFrame>(notice.frame),
-                     .notice = &notice});
+      out.push_back(
+          {.key = {player_index, notice.occurrence, 0},
+           .time = time,
+           .frame = notice.held_at ? std::nullopt : std::optional<ExactFrame>(notice.frame),
+           .notice = &notice});
     }
   }
 }

@@ -22,7 +22,7 @@ class BlockSet {
 
   /// [audio thread] Returns false if it had to put silence for audio that is not here.
   [[nodiscard]] bool copy(const Recording& audio, FrameCount first, FrameCount count,
-            std::array<float*, 2> out) const noexcept;
+                          std::array<float*, 2> out) const noexcept;
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 

@@ -88,7 +88,8 @@ class SndfileDecoder final : public Decoder {
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
     return std::ranges::any_of(std::array{"\ndata : ", " SSND : "}, [&](const char* chunk) {
       const auto start = log.find(chunk);
-      return start != std::string::npos && log.find("(should be", start) < log.find('\n', start + 1);
+      return start != std::string::npos &&
+             log.find("(should be", start) < log.find('\n', start + 1);
     });
   }
 

@@ -27,14 +27,17 @@ bool LazyAudio::in_use(const std::filesystem::path& path) {
   const std::scoped_lock lock(registry().mutex);
   return std::ranges::any_of(registry().opened, [&](const auto& entry) {
     std::error_code missing;
-    return !entry.second.expired() && std::filesystem::equivalent(path, std::get<0>(entry.first), missing);
+    return !entry.second.expired() &&
+           std::filesystem::equivalent(path, std::get<0>(entry.first), missing);
   });
 }
 
-std::shared_ptr<const LazyAudio> LazyAudio::open(const std::filesystem::path& path, Decoding decoding) {
+std::shared_ptr<const LazyAudio> LazyAudio::open(const std::filesystem::path& path,
+                                                 Decoding decoding) {
   auto& [mutex, opened, sweep_at] = registry();
   check_readable(path);
-  const Registry::Key key{std::filesystem::canonical(path), std::filesystem::last_write_time(path), decoding};
+  const Registry::Key key{std::filesystem::canonical(path), std::filesystem::last_write_time(path),
+                          decoding};
   const std::scoped_lock lock(mutex);
   if (opened.size() > sweep_at) {
     std::erase_if(opened, [](const auto& entry) { return entry.second.expired(); });

@@ -15,7 +15,8 @@ class LazyAudio final : public Recording {
  public:
   /// The same file, unchanged, gives the same object for as long as that is in use.
   /// Throws Error, naming the file.
-  static std::shared_ptr<const LazyAudio> open(const std::filesystem::path& path, Decoding decoding);
+  static std::shared_ptr<const LazyAudio> open(const std::filesystem::path& path,
+                                               Decoding decoding);
   static bool in_use(const std::filesystem::path& path);
 
   LazyAudio(std::filesystem::path path, Decoding decoding);

@@ -22,7 +22,8 @@ Metronome::Metronome(const Plan& plan, Frame first, Frame end) : rate_(plan.rate
   }
 }
 
-void Metronome::add_to(Frame first, std::span<float> stereo, std::span<bool> untouched) const noexcept {
+void Metronome::add_to(Frame first, std::span<float> stereo,
+                       std::span<bool> untouched) const noexcept {
   const FrameCount length = rate_.frames(kClickLength);
   const Frame end = first + std::ssize(stereo) / 2;
   for (auto click = std::ranges::upper_bound(clicks_, first - length, {}, &Click::frame);

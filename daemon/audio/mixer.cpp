@@ -16,7 +16,8 @@ float smooth_rise(double part) {
 float fade_level(const Fade& fade, PlayerTime time, bool rising) {
   const double done = std::clamp(to_seconds(time - fade.start) / to_seconds(fade.length), 0.0, 1.0);
   const double part = rising ? done : 1 - done;
-  return fade.equal_power ? static_cast<float>(std::sin(part * std::numbers::pi / 2)) : smooth_rise(part);
+  return fade.equal_power ? static_cast<float>(std::sin(part * std::numbers::pi / 2))
+                          : smooth_rise(part);
 }
 
 float frames_rise(FrameCount into, FrameCount length) {
@@ -49,7 +50,8 @@ bool Mixer::mix(const Plan& plan, const BlockSet& blocks, Frame first, std::span
         complete = read_stem(piece, *stem.audio, blocks, at, frames) && complete;
         for (std::size_t i = 0; i < count && !untouched.empty(); ++i) {
           bool& flag = untouched[static_cast<std::size_t>(at - first) + i];
-          const bool alone = copied_ && stem_gains_[i] == 1 && out[2 * i] == 0 && out[2 * i + 1] == 0;
+          const bool alone =
+              copied_ && stem_gains_[i] == 1 && out[2 * i] == 0 && out[2 * i + 1] == 0;
           flag = stem_gains_[i] == 0 ? flag : alone;
         }
         for (std::size_t i = 0; i < count; ++i) {
@@ -93,10 +95,13 @@ void Mixer::compute_gains(const Piece& piece, FrameCount declick, Frame first,
   const Sound& sound = piece.voice.sound;
   if (sound.fade_in.length > SongTime::zero() &&
       motion.time_at(first, rate) < sound.fade_in.start + sound.fade_in.length) {
-    scale([&](Frame frame) { return fade_level(sound.fade_in, motion.time_at(frame, rate), true); });
+    scale(
+        [&](Frame frame) { return fade_level(sound.fade_in, motion.time_at(frame, rate), true); });
   }
   if (sound.fade_out.length > SongTime::zero()) {
-    scale([&](Frame frame) { return fade_level(sound.fade_out, motion.time_at(frame, rate), false); });
+    scale([&](Frame frame) {
+      return fade_level(sound.fade_out, motion.time_at(frame, rate), false);
+    });
   }
   const bool from_the_top = piece.voice.opening != Voice::Opening::loop &&
                             piece.voice.from <= SongTime::zero() &&
@@ -124,7 +129,8 @@ bool Mixer::read_stem(const Piece& piece, const Recording& audio, const BlockSet
   const Frame anchor = std::max(chunk, piece.motion.first);
   const double position = piece.source_frame(anchor, rate);
   const double step = piece.step(anchor, rate);
-  copied_ = step == 1 && piece.motion.acceleration == 0 && std::abs(position - std::round(position)) < ExactFrame::kSlack;
+  copied_ = step == 1 && piece.motion.acceleration == 0 &&
+            std::abs(position - std::round(position)) < ExactFrame::kSlack;
   if (copied_) {
     gather(std::llround(position) + (first - anchor), frames, samples_[0].data(),
            samples_[1].data());

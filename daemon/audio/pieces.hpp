@@ -52,7 +52,8 @@ void for_each_piece(const Plan& plan, Frame first, Frame end, Visit visit) {
         return time >= latest ? to : std::clamp(span->frame_of(time, plan.rate).ceil(), from, to);
       };
       const auto visit_voice = [&](const Voice& voice) {
-        const Piece piece{player, voice, *span, span_end, frame_of(voice.start), frame_of(voice.end)};
+        const Piece piece{
+            player, voice, *span, span_end, frame_of(voice.start), frame_of(voice.end)};
         if (piece.first < piece.end) {
           visit(piece);
         }

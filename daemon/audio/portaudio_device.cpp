@@ -51,7 +51,9 @@ std::vector<Output> outputs() {
                         .channels = device.maxOutputChannels}});
     }
   }
-  std::stable_partition(found.begin(), found.end(), [](const Output& output) { return output.index == Pa_GetDefaultOutputDevice(); });
+  std::stable_partition(found.begin(), found.end(), [](const Output& output) {
+    return output.index == Pa_GetDefaultOutputDevice();
+  });
   if (!found.empty()) {
     found.front().info.is_default = true;
   }

@@ -27,7 +27,8 @@ bool is_audio(const std::filesystem::path& path) {
 void inspect_show(const std::string& file, const InspectOptions& options) {
   const Show show = read_show(file, Decoding::to_the_end);
   const auto print = [&](const std::string& title, const Segment& segment) {
-    fmt::print("{}\n", options.json ? json_report(title, segment, options.until) : text_report(title, segment));
+    fmt::print("{}\n", options.json ? json_report(title, segment, options.until)
+                                    : text_report(title, segment));
   };
   for (const auto& [name, segment] : show.segments) {
     print(fmt::format("{}: segments.{}", as_utf8(file), name), *segment);

@@ -15,7 +15,9 @@ bool has_ended(const Timeline& timeline) {
   // A little after, so that the last events have been sent.
   const Frame heard = timeline.clock.frame_at(daemon_now() - 20ms).floor();
   return std::ranges::all_of(timeline.plan->players, [&](const Player& player) {
-    const auto over = [&](const Voice& voice) { return voice.end <= player.transport.time_at(heard); };
+    const auto over = [&](const Voice& voice) {
+      return voice.end <= player.transport.time_at(heard);
+    };
     return std::ranges::all_of(player.voices, over) && std::ranges::all_of(player.overlays, over);
   });
 }

@@ -43,7 +43,8 @@ class EventPrinter {
 };
 
 Order prepare_order(const v1::Command& command, const VirtualDevice& device) {
-  Prepared prepared = prepare(command, device.timeline().clock, Decoding::to_the_end, device.repertoires());
+  Prepared prepared =
+      prepare(command, device.timeline().clock, Decoding::to_the_end, device.repertoires());
   for (const std::string& warning : prepared.warnings) {
     spdlog::warn(warning);
   }
@@ -55,7 +56,8 @@ FrameCount length_to_render(const RenderOptions& options, const Order& first, Sa
     return rate.frames(Seconds{*options.seconds});
   }
   const auto& load = std::get<action::Load>(first.steps.at(0).action);
-  if (load.show || load.segment->length == kForever || load.loop.on || load.paused || !options.script.empty()) {
+  if (load.show || load.segment->length == kForever || load.loop.on || load.paused ||
+      !options.script.empty()) {
     throw Error("say how much to render with --seconds");
   }
   return rate.frames(load.segment->length) + 1;

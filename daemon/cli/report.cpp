@@ -83,7 +83,8 @@ std::string json_report(const std::string& file, const Segment& segment,
     report["sample_rate"] = rate.hertz;
     report["frames"] = rate.frames(segment.length);
     if (segment.loop) {
-      report["loop"] = {{"start_frame", rate.frames(segment.loop->start)}, {"end_frame", rate.frames(std::min(segment.loop->end, segment.end()))}};
+      report["loop"] = {{"start_frame", rate.frames(segment.loop->start)},
+                        {"end_frame", rate.frames(std::min(segment.loop->end, segment.end()))}};
     }
   }
   return report.dump(-1, ' ', false, Json::error_handler_t::replace);

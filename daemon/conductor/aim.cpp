@@ -39,7 +39,8 @@ Frame end_of_notice(const Player& future, Frame now, Nanoseconds notice) {
   // A cue in a pre-entry happens only if its segment is then entered.
   for (const Scheduled& cue : player_events(future, 0, Selector::all(EventKind::cue),
                                             transport.time_at(now), transport.time_at(end))) {
-    const bool pre_entry = cue.voice->role == Voice::Role::edge && cue.song_time < cue.voice->segment->entry;
+    const bool pre_entry =
+        cue.voice->role == Voice::Role::edge && cue.song_time < cue.voice->segment->entry;
     if (const auto entered = pre_entry ? transport.frame_of(cue.voice->end) : std::nullopt) {
       end = std::max(end, entered->ceil() + 1);
     }
@@ -66,7 +67,8 @@ void aim_transition(Order& order, const Step& step, const Deck& deck, Frame now)
   // Otherwise it lands at once, and as much of the pre-entry as is over is left out.
   if (order.boundary || rule.notice > Nanoseconds::zero()) {
     const bool at_entry = !rule.bridge.empty() || rule.enter.kind == Entrance::Kind::entry;
-    const Segment& first = *deck.show().segments.at(rule.bridge.empty() ? transition.segment : rule.bridge);
+    const Segment& first =
+        *deck.show().segments.at(rule.bridge.empty() ? transition.segment : rule.bridge);
     if (at_entry && first.entry > SongTime::zero()) {
       leave_room(order, step, deck, order.not_before, first.entry);
     }

@@ -39,7 +39,8 @@ void Arrangement::cut(Frame frame, Voice::Closing closing, std::optional<SongTim
   const PlayerTime now = time_at(frame);
   if (last().start > now) {
     // In the wait between two songs: the next one never begins.
-    std::erase_if(player.overlays, [&](const Voice& each) { return each.occurrence == last().occurrence; });
+    std::erase_if(player.overlays,
+                  [&](const Voice& each) { return each.occurrence == last().occurrence; });
     player.voices.pop_back();
     last().closing = Voice::Closing::end;
     return;
@@ -107,7 +108,8 @@ void Arrangement::add_overlay(Voice voice) {
 }
 
 void Arrangement::add_pre_entry() {
-  if (const auto late = late_starts_.find(last().occurrence); late != late_starts_.end() && !last().sound.fade_in.equal_power) {
+  if (const auto late = late_starts_.find(last().occurrence);
+      late != late_starts_.end() && !last().sound.fade_in.equal_power) {
     last().sound.fade_in = late->second;
   }
   Voice voice = last();
@@ -172,11 +174,14 @@ void Arrangement::finish() {
 
 void Arrangement::forget_before(Frame frame) {
   if (const Voice* current = player.voice_at(frame)) {
-    player.voices.erase(player.voices.begin(), player.voices.begin() + (current - player.voices.data()));
+    player.voices.erase(player.voices.begin(),
+                        player.voices.begin() + (current - player.voices.data()));
   }
   const PlayerTime time = time_at(frame);
   std::erase_if(player.overlays, [&](const Voice& overlay) { return overlay.end < time; });
-  std::erase_if(late_starts_, [&](const auto& late) { return late.second.start + std::chrono::minutes{10} < time; });
+  std::erase_if(late_starts_, [&](const auto& late) {
+    return late.second.start + std::chrono::minutes{10} < time;
+  });
   std::erase_if(player.notices, [&](const Notice& notice) { return notice.frame < frame; });
   std::erase_if(player.tails, [&](const Tail& tail) { return tail.motion.first < frame; });
   player.transport.forget_before(frame);

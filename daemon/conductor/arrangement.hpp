@@ -23,7 +23,8 @@ class Arrangement {
   void append(Voice voice);
   /// Ends the grid's voice. With `ring_out` its sound fades over that long or, if that is zero and
   /// this is its exit, goes on into its post-exit.
-  void cut(Frame frame, Voice::Closing closing = Voice::Closing::transition, std::optional<SongTime> ring_out = {});
+  void cut(Frame frame, Voice::Closing closing = Voice::Closing::transition,
+           std::optional<SongTime> ring_out = {});
   void cut_overlays(Frame frame);
   void pause(Frame frame);
 

@@ -5,7 +5,8 @@
 namespace beatd {
 namespace {
 
-std::vector<ExactFrame> boundaries_in(const Player& player, const Selector& boundary, PlayerTime first, PlayerTime end) {
+std::vector<ExactFrame> boundaries_in(const Player& player, const Selector& boundary,
+                                      PlayerTime first, PlayerTime end) {
   std::vector<ExactFrame> frames;
   const auto add = [&](std::optional<ExactFrame> frame) {
     if (frame) {

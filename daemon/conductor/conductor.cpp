@@ -37,7 +37,8 @@ Conductor::Conductor(SampleRate rate, FrameCount declick) : rate_(rate), declick
 Receipt Conductor::submit(Order order) {
   Conductor next = *this;
   const Receipt receipt = next.take(std::move(order));
-  if (std::ranges::any_of(decks_, [](const Deck& each) { return each.repertoire().show != nullptr; })) {
+  if (std::ranges::any_of(decks_,
+                          [](const Deck& each) { return each.repertoire().show != nullptr; })) {
     const std::vector<Deck> before = play_out();
     const std::vector<Deck> after = next.play_out();
     for (std::size_t index = 0; index < before.size(); ++index) {
@@ -51,8 +52,10 @@ Receipt Conductor::submit(Order order) {
 
 Receipt Conductor::take(Order order) {
   if (order.cancels) {
-    if (std::erase_if(pending_, [&](const Pending& each) { return each.id == order.cancels; }) == 0) {
-      throw Error(fmt::format("command {} is not waiting; it may have landed already", *order.cancels));
+    if (std::erase_if(pending_, [&](const Pending& each) { return each.id == order.cancels; }) ==
+        0) {
+      throw Error(
+          fmt::format("command {} is not waiting; it may have landed already", *order.cancels));
     }
     return {*order.cancels, now_};
   }
@@ -93,7 +96,8 @@ void Conductor::route(Order& order, Step& step) {
   // Notice is a promise about the plan as it stands, with any transition that is already in it.
   const Nanoseconds notice = deck(step.player).route(state).rule.notice;
   const bool has_notice = notice > Nanoseconds::zero() && !deck(step.player).stopped(now_);
-  Frame safe = has_notice ? end_of_notice(play_out()[index_of(step.player)].player(), now_, notice) : now_;
+  Frame safe =
+      has_notice ? end_of_notice(play_out()[index_of(step.player)].player(), now_, notice) : now_;
 
   // Taking back a transition that is just beyond would bring back, with too little notice, the
   // pre-entry that it had displaced. So that one stands too.
@@ -101,7 +105,8 @@ void Conductor::route(Order& order, Step& step) {
     const Frame beyond = safe + longest_pre_entry(deck(step.player), now_);
     Conductor later = *this;
     later.run_to(beyond - 1);
-    if (std::ranges::count_if(later.pending_, is_transition) < std::ranges::count_if(pending_, is_transition)) {
+    if (std::ranges::count_if(later.pending_, is_transition) <
+        std::ranges::count_if(pending_, is_transition)) {
       safe = std::max(safe, later.deck(step.player).player().voices.back().placed_at + 1);
     }
   }
@@ -155,7 +160,8 @@ void Conductor::drop_needless_boundary(Order& order) const {
     return;
   }
   const std::string& player = order.boundary->player;
-  const bool starts_it = has_step<action::Play, action::Resume, action::Load, action::Restart>(order, player);
+  const bool starts_it =
+      has_step<action::Play, action::Resume, action::Load, action::Restart>(order, player);
   const bool stopped = deck(player).stopped(now_);
   if ((starts_it && (stopped || deck(player).paused(now_))) ||
       (stopped && has_step<action::State, action::PlayStinger>(order, player))) {
@@ -164,7 +170,8 @@ void Conductor::drop_needless_boundary(Order& order) const {
 }
 
 std::size_t Conductor::index_of(const std::string& name) const {
-  const auto found = std::ranges::find(decks_, name, [](const Deck& each) -> const auto& { return each.player().name; });
+  const auto found = std::ranges::find(
+      decks_, name, [](const Deck& each) -> const auto& { return each.player().name; });
   if (found == decks_.end()) {
     throw Error(wire::unknown_name("player", name, names_in(repertoires())));
   }
@@ -175,7 +182,8 @@ std::size_t Conductor::index_of(const std::string& name) const {
 void Conductor::add_players(const Order& order) {
   for (const Step& step : order.steps) {
     const auto same_name = [&](const Deck& each) { return each.player().name == step.player; };
-    if (holds<action::Load, action::State, action::PlayStinger>(step) && std::ranges::none_of(decks_, same_name)) {
+    if (holds<action::Load, action::State, action::PlayStinger>(step) &&
+        std::ranges::none_of(decks_, same_name)) {
       check_player_name(step.player);
       if (decks_.size() >= kMaxPlayers) {
         throw Error("there can be at most 64 players");

@@ -55,7 +55,9 @@ void Conductor::land_beyond(Frame horizon) {
     if (as_they_are[index].transport.span_at(horizon).paused) {
       // Its notices keep their place in its time, like everything else that the pause holds.
       for (Notice& notice : player.notices) {
-        notice.held_at = notice.frame >= horizon ? std::optional(player.transport.time_at(notice.frame)) : std::nullopt;
+        notice.held_at = notice.frame >= horizon
+                             ? std::optional(player.transport.time_at(notice.frame))
+                             : std::nullopt;
       }
       player.transport = std::move(as_they_are[index].transport);
     }
@@ -101,7 +103,8 @@ std::optional<Frame> Conductor::run_to(Frame frame, OrderId watched) {
   }
   // What waited for music that is over must not spring up when other music starts.
   if (std::ranges::all_of(pending_, [](auto& each) { return each.order.boundary.has_value(); })) {
-    std::erase_if(pending_, [&](auto& each) { return deck(each.order.boundary->player).stopped(now_); });
+    std::erase_if(pending_,
+                  [&](auto& each) { return deck(each.order.boundary->player).stopped(now_); });
   }
   return std::nullopt;
 }
@@ -130,7 +133,8 @@ std::optional<Frame> Conductor::landing(const Order& order, Frame limit) const {
   if (first > limit) {
     return std::nullopt;
   }
-  return order.boundary ? next_boundary(deck(order.boundary->player), *order.boundary, first, limit) : first;
+  return order.boundary ? next_boundary(deck(order.boundary->player), *order.boundary, first, limit)
+                        : first;
 }
 
 }  // namespace beatd

@@ -11,7 +11,8 @@ std::shared_ptr<const Segment> with_cues(const Segment& segment, CueList cues) {
   return edited;
 }
 
-std::shared_ptr<const Segment> with_edited_cues(const Segment& segment, const action::EditCues& edit) {
+std::shared_ptr<const Segment> with_edited_cues(const Segment& segment,
+                                                const action::EditCues& edit) {
   std::vector<Cue> cues = segment.score->cues.all();
   const std::int64_t fresh_id = segment.score->cues.next_id();
   if (edit.add_at) {

@@ -8,7 +8,8 @@ namespace beatd {
 std::shared_ptr<const Segment> with_cues(const Segment& segment, CueList cues);
 
 /// Throws Error if the place or the cue does not exist.
-std::shared_ptr<const Segment> with_edited_cues(const Segment& segment, const action::EditCues& edit);
+std::shared_ptr<const Segment> with_edited_cues(const Segment& segment,
+                                                const action::EditCues& edit);
 
 /// The edited show. Its cues take the ids of those in `old` that have the same name and time.
 std::shared_ptr<const Show> with_cue_ids_kept(Show edited, const Show& old);

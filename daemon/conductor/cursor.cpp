@@ -39,7 +39,8 @@ void Cursor::go_back() {
 
 void Cursor::rebind(std::shared_ptr<const Playlist> playlist) {
   const auto& items = playlist->items;
-  if (std::ranges::equal(items, playlist_->items, {}, &Playlist::Item::segment, &Playlist::Item::segment)) {
+  if (std::ranges::equal(items, playlist_->items, {}, &Playlist::Item::segment,
+                         &Playlist::Item::segment)) {
     playlist_ = std::move(playlist);
     return;
   }
@@ -74,11 +75,13 @@ std::size_t Cursor::pick() const {
     }
     return order[position_ % items.size()];
   }
-  // Weighted, among all but the last pick: each has an exponential clock, and the first to ring wins.
+  // Weighted, among all but the last pick: each has an exponential clock, and the first to ring
+  // wins.
   auto random = generator(seed_, position_);
   std::pair<double, std::size_t> first{HUGE_VAL, 0};
   for (std::size_t index = 0; index < items.size(); ++index) {
-    const double rings = -std::log(static_cast<double>((random() >> 11) + 1) * 0x1p-53) / items[index].weight;
+    const double rings =
+        -std::log(static_cast<double>((random() >> 11) + 1) * 0x1p-53) / items[index].weight;
     if (picks_.empty() || index != picks_.back()) {
       first = std::min(first, {rings, index});
     }

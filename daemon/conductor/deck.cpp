@@ -46,7 +46,8 @@ void Deck::run(action::Play /*play*/, Moment moment) {
 
 void Deck::run(action::Pause /*pause*/, Moment moment) {
   const PlayerTime now = stage_.time_at(moment.frame);
-  const bool sounding = !stopped(moment.frame) ||
+  const bool sounding =
+      !stopped(moment.frame) ||
       std::ranges::any_of(player().overlays, [&](const Voice& each) { return each.end > now; });
   if (sounding && !paused(moment.frame)) {
     stage_.pause(moment.frame);
@@ -104,7 +105,9 @@ void Deck::run(const action::Loop& loop, Moment moment) {
     run(action::Seek{loop_->start}, moment);
   } else {
     // At the exit itself, the pass that has just finished is the last.
-    settle(stage_.last().to() == stage_.last().segment->end() && now == stage_.last().end ? now - SongTime{1} : now);
+    settle(stage_.last().to() == stage_.last().segment->end() && now == stage_.last().end
+               ? now - SongTime{1}
+               : now);
   }
 }
 
@@ -113,13 +116,14 @@ void Deck::run(action::Speed speed, Moment moment) {
     throw Error("the speed must be from 0.25 to 4");
   }
   stage_.player.transport.set_speed(moment.frame, speed.factor,
-                              player().transport.rate().frames(speed.over));
+                                    player().transport.rate().frames(speed.over));
   announce("speed", moment);
 }
 
 void Deck::run(action::Gain gain, Moment moment) {
   check_gain(gain.level);
-  stage_.player.gain.glide(moment.frame, static_cast<float>(gain.level), glide_frames(gain.over, moment.frame));
+  stage_.player.gain.glide(moment.frame, static_cast<float>(gain.level),
+                           glide_frames(gain.over, moment.frame));
 }
 
 FrameCount Deck::glide_frames(Nanoseconds over, Frame frame) const {

@@ -23,7 +23,8 @@ struct Repertoire {
 /// Transport is in deck.cpp, passing from voice to voice in deck_flow.cpp, shows in deck_show.cpp.
 class Deck {
  public:
-  Deck(std::string name, SampleRate rate, FrameCount declick, std::shared_ptr<const Show> show = {});
+  Deck(std::string name, SampleRate rate, FrameCount declick,
+       std::shared_ptr<const Show> show = {});
 
   /// Throws Error if the action makes no sense here. Frames must not go back.
   void apply(const Action& action, Moment moment);
@@ -91,18 +92,18 @@ class Deck {
 
   Arrangement stage_;
   Repertoire now_;
-  std::optional<Region> loop_;  ///< Its end is kForever for "to the exit".
+  std::optional<Region> loop_;       ///< Its end is kForever for "to the exit".
   std::optional<int> repeats_left_;  ///< Of the loop; empty for no limit.
   std::optional<Cursor> cursor_;
   std::optional<Beyond> beyond_bridge_;
-  bool rung_out_ = false;  ///< The last voice has ended, and its post-exit has been placed.
+  bool rung_out_ = false;          ///< The last voice has ended, and its post-exit has been placed.
   std::uint64_t transitions_ = 0;  ///< Since the show began; varies the seed of playlists.
   struct Left {
     std::string_view segment;
     SongTime place;
   };
-  std::vector<Left> last_left_;  ///< Not a map, because decks are copied often.
-  std::map<std::string, double> layer_gains_;       ///< Those that have been set.
+  std::vector<Left> last_left_;                ///< Not a map, because decks are copied often.
+  std::map<std::string, double> layer_gains_;  ///< Those that have been set.
   std::map<std::string, PlayerTime> cooled_at_;
 };
 

@@ -35,8 +35,8 @@ void Deck::begin_voice(SongTime from, Voice::Opening opening, Moment moment) {
               .from = from,
               .opening = opening,
               .placed_at = moment.frame};
-  const bool at_the_top = from <= SongTime::zero() ||
-                          (opening == Voice::Opening::transition && from == segment.entry);
+  const bool at_the_top =
+      from <= SongTime::zero() || (opening == Voice::Opening::transition && from == segment.entry);
   if (opening == Voice::Opening::jump && !player().voices.empty()) {
     voice.loop_index = stage_.last().loop_index;
   }
@@ -54,8 +54,8 @@ void Deck::settle(PlayerTime now) {
   const Segment& segment = *voice.segment;
   const SongTime here = voice.song_time(std::max(now, voice.start));
   // A file that turned out shorter than it said may have no room for its loop.
-  const bool loops = loop_ && repeats_left_.value_or(1) > 0 &&
-                     now_.segment->end() - loop_->start >= kShortestLoop;
+  const bool loops =
+      loop_ && repeats_left_.value_or(1) > 0 && now_.segment->end() - loop_->start >= kShortestLoop;
   SongTime to = here < segment.end() ? segment.end() : std::max(segment.length, here);
   if (loops && here < loop_->end) {
     to = std::min(to, loop_->end);
@@ -73,7 +73,8 @@ void Deck::settle(PlayerTime now) {
 }
 
 void Deck::extend_to(PlayerTime time) {
-  while (!player().voices.empty() && stage_.last().end < time && !stage_.last().was_cut() && !rung_out_) {
+  while (!player().voices.empty() && stage_.last().end < time && !stage_.last().was_cut() &&
+         !rung_out_) {
     const Voice last = stage_.last();
     if (has_post_exit(*last.segment, last.to())) {
       stage_.add_post_exit(last);
@@ -117,13 +118,14 @@ void Deck::begin_next_segment(const Voice& last) {
   const SongTime from = beyond ? place_to_enter(beyond->enter, beyond->beats) : loaded().entry;
   const PlayerTime start = last.end + (beyond ? SongTime::zero() : cursor_->playlist().wait);
   const SongTime declick = player().transport.rate().duration(stage_.declick());
-  stage_.append({.segment = now_.segment,
-                 .occurrence = {last.occurrence.command, last.occurrence.pass + 1},
-                 .start = start,
-                 .from = from,
-                 .events_from = from - kSeamGrace,
-                 .placed_at = last.placed_at,
-                 .sound = {.fade_in = from == loaded().entry ? last.sound.fade_in : Fade{start, declick}}});
+  stage_.append(
+      {.segment = now_.segment,
+       .occurrence = {last.occurrence.command, last.occurrence.pass + 1},
+       .start = start,
+       .from = from,
+       .events_from = from - kSeamGrace,
+       .placed_at = last.placed_at,
+       .sound = {.fade_in = from == loaded().entry ? last.sound.fade_in : Fade{start, declick}}});
 }
 
 SongTime Deck::place_to_enter(const Entrance& entrance, double beats) const {
@@ -132,7 +134,8 @@ SongTime Deck::place_to_enter(const Entrance& entrance, double beats) const {
   SongTime place = segment.entry;
   if (entrance.kind == Entrance::Kind::cue) {
     place = score.time_of(CueName{entrance.cue});
-  } else if (const auto left = std::ranges::find(last_left_, std::string_view(segment.name), &Left::segment);
+  } else if (const auto left =
+                 std::ranges::find(last_left_, std::string_view(segment.name), &Left::segment);
              entrance.kind == Entrance::Kind::last_left && left != last_left_.end()) {
     place = left->place;
   } else if (entrance.kind == Entrance::Kind::same_beat && score.tempo) {
@@ -144,7 +147,8 @@ SongTime Deck::place_to_enter(const Entrance& entrance, double beats) const {
     place = score.tempo->time_of(score.meters.quarter_of_beats(beats));
   }
   const bool inside = place >= SongTime::zero() && place < segment.end() - kSeamGrace;
-  return inside && std::chrono::abs(place - segment.entry) > kSeamGrace ? segment.snap(place) : segment.entry;
+  return inside && std::chrono::abs(place - segment.entry) > kSeamGrace ? segment.snap(place)
+                                                                        : segment.entry;
 }
 
 void Deck::replace(const Segment& old, const std::shared_ptr<const Segment>& segment, Frame frame) {

@@ -17,7 +17,8 @@ action::Transition Deck::route(const action::State& state) const {
   action::Transition way{.state = state.name};
   if (state.step == 0) {
     way.segment = named(show().states, "state", state.name);
-    if (const auto playlist = show().playlists.find(way.segment); playlist != show().playlists.end()) {
+    if (const auto playlist = show().playlists.find(way.segment);
+        playlist != show().playlists.end()) {
       way.cursor.emplace(playlist->second, show().seed + transitions_ * 0x1'0000'0001);
     }
   } else if (!cursor_) {
@@ -52,7 +53,8 @@ action::Transition Deck::route(const action::State& state) const {
 void Deck::run(const action::State& state, Moment moment) { run(route(state), moment); }
 
 void Deck::run(const action::Transition& transition, Moment moment) {
-  const bool from_silence = stopped(moment.frame) && (player().voices.empty() || stage_.last().was_cut() || rung_out_);
+  const bool from_silence =
+      stopped(moment.frame) && (player().voices.empty() || stage_.last().was_cut() || rung_out_);
   if (transition.stays && !from_silence) {
     return;
   }
@@ -84,7 +86,8 @@ void Deck::run(const action::Transition& transition, Moment moment) {
               from_silence ? Voice::Opening::entry : Voice::Opening::transition, moment);
   Voice& voice = stage_.last();
   const SongTime lead_in = with_pre_entry ? voice.from : SongTime::zero();
-  if (const SongTime fade = rule.fade_in.from(*loaded().score, from); fade > SongTime::zero() && !from_silence) {
+  if (const SongTime fade = rule.fade_in.from(*loaded().score, from);
+      fade > SongTime::zero() && !from_silence) {
     voice.sound.fade_in = {now - lead_in, fade + lead_in, true};
   }
   if (lead_in > SongTime::zero()) {
@@ -104,7 +107,8 @@ void Deck::start_show(Moment moment) {
   layer_gains_.clear();
   cooled_at_.clear();
   update_layers(moment.frame, 0);
-  if (std::ranges::any_of(show().parameters, [](auto& each) { return each.second.speed.has_value(); })) {
+  if (std::ranges::any_of(show().parameters,
+                          [](auto& each) { return each.second.speed.has_value(); })) {
     stage_.player.transport.set_speed(moment.frame, speed_from_parameters());
   }
   rung_out_ = true;
@@ -126,11 +130,13 @@ void Deck::run(action::Restart /*restart*/, Moment moment) {
 void Deck::run(const action::PlayStinger& stinger, Moment moment) {
   const Stinger& sound = named(show().stingers, "stinger", stinger.name);
   const PlayerTime now = stage_.time_at(moment.frame);
-  if (const auto cooled = cooled_at_.find(stinger.name); cooled != cooled_at_.end() && now < cooled->second) {
+  if (const auto cooled = cooled_at_.find(stinger.name);
+      cooled != cooled_at_.end() && now < cooled->second) {
     throw Error(fmt::format("stinger '{}' is cooling down", wire::printable(stinger.name)));
   }
   const PlayerTime start = stinger.synced ? now - sound.sync : now;
-  if (std::ranges::count_if(player().overlays, [&](auto& each) { return each.end > start; }) >= kMaxOverlays) {
+  if (std::ranges::count_if(player().overlays, [&](auto& each) { return each.end > start; }) >=
+      kMaxOverlays) {
     throw Error("a player can sound at most 128 stingers and fades at once");
   }
   cooled_at_[stinger.name] = now + sound.cooldown;
@@ -205,8 +211,10 @@ void Deck::run(const action::Reload& reload, Moment moment) {
   const auto edited = with_cue_ids_kept(*reload.show, show());
   const auto require = [&](const std::string& segment) {
     if (!edited->segments.contains(segment)) {
-      throw Error(fmt::format("the edited show lacks the segment '{}', which is playing; move to "
-                              "another state first, or load it afresh", wire::printable(segment)));
+      throw Error(
+          fmt::format("the edited show lacks the segment '{}', which is playing; move to "
+                      "another state first, or load it afresh",
+                      wire::printable(segment)));
     }
   };
   now_.show = edited;

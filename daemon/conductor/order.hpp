@@ -90,7 +90,9 @@ struct Reload {
 }  // namespace action
 
 using Action = std::variant<action::Play, action::Pause, action::Resume, action::Stop, action::Seek,
-                            action::Loop, action::Speed, action::Gain, action::Load, action::State, action::Transition, action::Restart, action::PlayStinger, action::Layer, action::SetParameter, action::EditCues, action::Reload>;
+                            action::Loop, action::Speed, action::Gain, action::Load, action::State,
+                            action::Transition, action::Restart, action::PlayStinger, action::Layer,
+                            action::SetParameter, action::EditCues, action::Reload>;
 
 struct Step {
   Action action;
@@ -117,7 +119,9 @@ struct Order {
   /// In the time of timekeeper(). It leaves room for a lead-in.
   PlayerTime not_before_time{};
 
-  [[nodiscard]] const std::string& timekeeper() const { return boundary ? boundary->player : steps.at(0).player; }
+  [[nodiscard]] const std::string& timekeeper() const {
+    return boundary ? boundary->player : steps.at(0).player;
+  }
   [[nodiscard]] bool waits_for_music() const { return boundary || not_before_time > PlayerTime{}; }
 };
 

@@ -83,7 +83,8 @@ const Rule& Show::rule_for(Side from, Side to) const {
   for (const Rule& rule : rules) {
     const int to_score = specificity(rule.to, to);
     const int from_score = to_score < 0 ? -1 : specificity(rule.from, from);
-    if (const std::pair score{from_score + to_score, to_score}; from_score >= 0 && score >= best_score) {
+    if (const std::pair score{from_score + to_score, to_score};
+        from_score >= 0 && score >= best_score) {
       best = &rule;
       best_score = score;
     }

@@ -18,7 +18,9 @@ bool moves_playhead(const Step& step) {
   return holds<action::Seek, action::Load, action::Stop, action::State, action::Restart>(step);
 }
 
-bool needs_audio(const Step& step) { return moves_playhead(step) || holds<action::PlayStinger>(step); }
+bool needs_audio(const Step& step) {
+  return moves_playhead(step) || holds<action::PlayStinger>(step);
+}
 
 bool supersedes(const Order& later, const Order& earlier) {
   return std::ranges::any_of(later.steps, [&](const Step& step) {

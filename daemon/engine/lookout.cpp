@@ -35,7 +35,8 @@ void Lookout::watch(const Plan& plan, const Repertoires& repertoires, Frame now)
     }
   }
   std::erase_if(last_near_, [&](const auto& entry) {
-    const bool idle = now - entry.second > plan.rate.frames(kKeptFor) || entry.first.use_count() == 1;
+    const bool idle =
+        now - entry.second > plan.rate.frames(kKeptFor) || entry.first.use_count() == 1;
     if (idle) {
       entry.first->rest();
     }

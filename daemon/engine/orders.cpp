@@ -33,13 +33,20 @@ action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prep
     throw Error("there is nothing to play; name a song, or give --bpm for a silent clock");
   }
   if (is_song_list(load)) {
-    return {.segment = {}, .paused = load.paused(), .show = std::make_shared<const Show>(read_song_list(load, decoding, prepared.warnings))};
+    return {
+        .segment = {},
+        .paused = load.paused(),
+        .show = std::make_shared<const Show>(read_song_list(load, decoding, prepared.warnings))};
   }
   if (is_show_file(load.path())) {
-    if (load.has_bpm() || !load.meter().empty() || load.has_first_downbeat_seconds() || !load.maps().empty() || load.has_loop()) {
-      throw Error("a show gives each segment its own tempo, maps and loop; leave those options out");
+    if (load.has_bpm() || !load.meter().empty() || load.has_first_downbeat_seconds() ||
+        !load.maps().empty() || load.has_loop()) {
+      throw Error(
+          "a show gives each segment its own tempo, maps and loop; leave those options out");
     }
-    return {.segment = {}, .paused = load.paused(), .show = std::make_shared<const Show>(read_show(load.path(), decoding))};
+    return {.segment = {},
+            .paused = load.paused(),
+            .show = std::make_shared<const Show>(read_show(load.path(), decoding))};
   }
   const Song song = open_song(load, decoding);
   prepared.warnings.insert(prepared.warnings.end(), song.warnings.begin(), song.warnings.end());
@@ -49,17 +56,20 @@ action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prep
 }
 
 action::State state_action(const v1::StateChange& state) {
-  return {.name = state.name(),
-          .enter = state.enter().empty() ? std::nullopt : std::optional(Entrance::parse(state.enter())),
-          .fade = state.fade().empty() ? std::nullopt : std::optional(FadeLength::parse(state.fade())),
-          .notice = state.notice().empty() ? std::nullopt : std::optional(parse_notice(state.notice()))};
+  return {
+      .name = state.name(),
+      .enter = state.enter().empty() ? std::nullopt : std::optional(Entrance::parse(state.enter())),
+      .fade = state.fade().empty() ? std::nullopt : std::optional(FadeLength::parse(state.fade())),
+      .notice =
+          state.notice().empty() ? std::nullopt : std::optional(parse_notice(state.notice()))};
 }
 
 action::EditCues new_cue_action(const v1::CueEdit& cue) {
   if (cue.name().empty() || cue.name().size() > 1024 || cue.duration_seconds() < 0) {
     throw Error("a cue needs a name of at most 1024 bytes, and a duration that is not negative");
   }
-  return {cue.name(), cue.segment(), wire::from_proto(cue.at()), wire::checked_song_time(cue.duration_seconds()),
+  return {cue.name(), cue.segment(), wire::from_proto(cue.at()),
+          wire::checked_song_time(cue.duration_seconds()),
           Payload(cue.payload().begin(), cue.payload().end())};
 }
 
@@ -103,10 +113,14 @@ Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepar
     case v1::Command::kStinger:
       return action::PlayStinger{command.stinger()};
     case v1::Command::kLayer:
-      return action::Layer{command.layer().name(), command.layer().value(), checked_duration(command.layer().over_ns(), "a fade")};
+      return action::Layer{command.layer().name(), command.layer().value(),
+                           checked_duration(command.layer().over_ns(), "a fade")};
     case v1::Command::kParameter:
-      return action::SetParameter{command.parameter().name(), command.parameter().value(),
-          command.parameter().has_over_ns() ? std::optional(checked_duration(command.parameter().over_ns(), "a glide")) : std::nullopt};
+      return action::SetParameter{
+          command.parameter().name(), command.parameter().value(),
+          command.parameter().has_over_ns()
+              ? std::optional(checked_duration(command.parameter().over_ns(), "a glide"))
+              : std::nullopt};
     case v1::Command::kAddCue:
       return new_cue_action(command.add_cue());
     case v1::Command::kRemoveCue:
@@ -140,11 +154,13 @@ bool is_daemon_command(const v1::Command& command) {
 }
 
 bool opens_files(const v1::Command& command) {
-  return command.has_load() || command.has_reload() || std::ranges::any_of(command.batch().commands(),
-                                                   [](auto& inner) { return inner.has_load(); });
+  return command.has_load() || command.has_reload() ||
+         std::ranges::any_of(command.batch().commands(),
+                             [](auto& inner) { return inner.has_load(); });
 }
 
-Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding, const Repertoires& repertoires) {
+Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding,
+                 const Repertoires& repertoires) {
   Prepared prepared;
   Order& order = prepared.order;
   const std::string player(command.player().empty() ? wire::kDefaultPlayer : command.player());

@@ -18,7 +18,8 @@ bool is_daemon_command(const v1::Command& command);
 bool opens_files(const v1::Command& command);
 
 /// Checks and converts a command that is not a daemon command. Throws Error.
-Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding, const Repertoires& repertoires);
+Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding,
+                 const Repertoires& repertoires);
 
 /// Throws Error unless it is from -1 s to 5 s.
 Nanoseconds checked_latency(Nanoseconds latency);

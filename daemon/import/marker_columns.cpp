@@ -41,9 +41,26 @@ MarkerColumn read_heading(std::string_view heading) {
       {"bpm", bpm},        {"tempo", bpm},         {"tempobpm", bpm},
       {"meter", meter},    {"metre", meter},       {"timesignature", meter},
       {"ramp", ramp}};
-  static const std::map<std::string, double, std::less<>> units{
-      {"s", 1},     {"sec", 1},       {"secs", 1},           {"seconds", 1},
-      {"ms", 1e-3}, {"millis", 1e-3}, {"milliseconds", 1e-3}, {"min", 60}, {"minutes", 60}, {"beat", 0}, {"beats", 0}, {"bar", 0}, {"bars", 0}, {"measure", 0}, {"frame", 0}, {"frames", 0}, {"sample", 0}, {"samples", 0}, {"tick", 0}, {"ticks", 0}};
+  static const std::map<std::string, double, std::less<>> units{{"s", 1},
+                                                                {"sec", 1},
+                                                                {"secs", 1},
+                                                                {"seconds", 1},
+                                                                {"ms", 1e-3},
+                                                                {"millis", 1e-3},
+                                                                {"milliseconds", 1e-3},
+                                                                {"min", 60},
+                                                                {"minutes", 60},
+                                                                {"beat", 0},
+                                                                {"beats", 0},
+                                                                {"bar", 0},
+                                                                {"bars", 0},
+                                                                {"measure", 0},
+                                                                {"frame", 0},
+                                                                {"frames", 0},
+                                                                {"sample", 0},
+                                                                {"samples", 0},
+                                                                {"tick", 0},
+                                                                {"ticks", 0}};
 
   MarkerColumn column{.heading = std::string(heading)};
   std::string key;
@@ -88,7 +105,8 @@ std::optional<MarkerLayout> layout_of_header(const TableRow& row) {
     return std::nullopt;
   }
   for (MarkerColumn& column : layout.columns) {
-    column.unit = column.has_unit ? column.unit : layout.columns[*layout.find(ColumnRole::time)].unit;
+    column.unit =
+        column.has_unit ? column.unit : layout.columns[*layout.find(ColumnRole::time)].unit;
   }
   // With no heading that says "name", the first column that is nothing else holds the names.
   if (const auto other = layout.find(ColumnRole::payload);
@@ -190,7 +208,9 @@ Place parse_time_cell(std::string_view cell, double unit) {
   const std::string text = with_decimal_point(cell);
   const auto number = wire::to_number(text);
   if (number && unit == 0) {
-    throw Error(fmt::format("'{}' is not in seconds, going by its heading; write it as in 1.5s or 'bar 2 beat 3'", wire::printable(cell)));
+    throw Error(fmt::format(
+        "'{}' is not in seconds, going by its heading; write it as in 1.5s or 'bar 2 beat 3'",
+        wire::printable(cell)));
   }
   if (number && unit < 1 && cell.size() > 4 && cell[cell.size() - 4] == ',') {
     throw Error(fmt::format("the comma in '{}' could mark thousands or decimals; remove it",

@@ -80,7 +80,8 @@ double Section::number(double lowest, double highest) const {
 
 bool Section::flag() const {
   const std::string value = wire::lower(text());
-  return value == "true" || value == "false" ? value == "true" : throw error("true or false belongs here");
+  return value == "true" || value == "false" ? value == "true"
+                                             : throw error("true or false belongs here");
 }
 
 std::filesystem::path Section::path() const { return path_from(*file_, text()); }

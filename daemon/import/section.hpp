@@ -31,7 +31,9 @@ class Section {
   /// Relative to the file.
   [[nodiscard]] std::filesystem::path path() const;
   [[nodiscard]] std::size_t line() const { return node_->source().begin.line; }
-  [[nodiscard]] Error error(std::string_view cause) const { return file_error(*file_, cause, line()); }
+  [[nodiscard]] Error error(std::string_view cause) const {
+    return file_error(*file_, cause, line());
+  }
 
   /// Calls `use` with the text, and gives any Error that it throws this line.
   template <class Use>

@@ -23,14 +23,18 @@ std::optional<Selector> read_boundary(std::string_view text) {
 Playlist read_playlist(const std::string& name, const Section& section, const Show& show) {
   section.allow({"items", "order", "loop", "wait"});
   static const std::map<std::string, Playlist::Order> orders{
-      {"sequence", Playlist::Order::sequence}, {"shuffle", Playlist::Order::shuffle}, {"random", Playlist::Order::random}};
+      {"sequence", Playlist::Order::sequence},
+      {"shuffle", Playlist::Order::shuffle},
+      {"random", Playlist::Order::random}};
   Playlist playlist{name};
-  section.read("order", playlist.order, [](auto& text) { return named(orders, "order", wire::lower(text)); });
+  section.read("order", playlist.order,
+               [](auto& text) { return named(orders, "order", wire::lower(text)); });
   section.read("wait", playlist.wait, parse_length);
   playlist.loop = !section.find("loop") || section.need("loop").flag();
   for (const Section& item : section.need("items").items()) {
     const Section segment = item.is_table() ? item.need("segment") : item;
-    auto& added = playlist.items.emplace_back(Playlist::Item{segment.as(name_in(show.segments, "segment"))});
+    auto& added =
+        playlist.items.emplace_back(Playlist::Item{segment.as(name_in(show.segments, "segment"))});
     if (item.is_table()) {
       item.allow({"segment", "times", "weight"});
       const double times = item.find("times") ? item.need("times").number(1, 1e6) : 1;
@@ -48,9 +52,11 @@ Playlist read_playlist(const std::string& name, const Section& section, const Sh
 }
 
 /// A rule that names a cue must find it in the segments that it names.
-void check_cue(const Section& where, const Show& show, const std::string& side, const Selector& cue) {
+void check_cue(const Section& where, const Show& show, const std::string& side,
+               const Selector& cue) {
   const auto state = show.states.find(side);
-  const auto segment = state == show.states.end() ? show.segments.end() : show.segments.find(state->second);
+  const auto segment =
+      state == show.states.end() ? show.segments.end() : show.segments.find(state->second);
   if (segment == show.segments.end() || cue.name.empty()) {
     return;
   }
@@ -61,15 +67,18 @@ void check_cue(const Section& where, const Show& show, const std::string& side, 
     }
     names.push_back(each.name);
   }
-  throw where.error(fmt::format("in '{}', {}", segment->first, wire::unknown_name("cue", cue.name, names)));
+  throw where.error(
+      fmt::format("in '{}', {}", segment->first, wire::unknown_name("cue", cue.name, names)));
 }
 
 Rule read_rule(const Section& section, const Show& show) {
-  section.allow({"from", "to", "leave", "enter", "fade", "fade_in", "fade_out", "bridge", "notice"});
+  section.allow(
+      {"from", "to", "leave", "enter", "fade", "fade_in", "fade_out", "bridge", "notice"});
   const auto side = [&](const std::string& pattern) {
-    const bool matches = pattern.ends_with('*') && std::ranges::any_of(show.states, [&](auto& state) {
-      return state.first.starts_with(pattern.substr(0, pattern.size() - 1));
-    });
+    const bool matches =
+        pattern.ends_with('*') && std::ranges::any_of(show.states, [&](auto& state) {
+          return state.first.starts_with(pattern.substr(0, pattern.size() - 1));
+        });
     return matches ? pattern : name_in(show.states, "segment, playlist or state")(pattern);
   };
   Rule rule = show.rules.front();
@@ -89,14 +98,17 @@ Rule read_rule(const Section& section, const Show& show) {
   if (rule.enter.kind == Entrance::Kind::cue) {
     check_cue(section.need("enter"), show, rule.to, {.name = rule.enter.cue});
   }
-  if (!rule.bridge.empty() && show.segments.at(rule.bridge)->stems.empty() && show.segments.at(rule.bridge)->end() == kForever) {
+  if (!rule.bridge.empty() && show.segments.at(rule.bridge)->stems.empty() &&
+      show.segments.at(rule.bridge)->end() == kForever) {
     throw section.need("bridge").error("a bridge must end; give this one an exit");
   }
   return rule;
 }
 
-Stinger read_stinger(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding) {
-  section.allow({"audio", "stems", "bpm", "meter", "first_downbeat", "map", "cues", "sync", "cooldown", "at"});
+Stinger read_stinger(const std::string& name, const Section& section,
+                     const std::filesystem::path& file, Decoding decoding) {
+  section.allow({"audio", "stems", "bpm", "meter", "first_downbeat", "map", "cues", "sync",
+                 "cooldown", "at"});
   Stinger stinger{std::make_shared<const Segment>(read_sound(name, section, file, decoding))};
   if (stinger.segment->stems.empty()) {
     throw section.error("'audio' is missing");
@@ -134,8 +146,10 @@ void check_layer(const Section& where, const Show& show, const std::string& laye
 
 Parameter read_parameter_spec(const Section& section, const Show& show) {
   section.allow({"value", "glide", "layers", "speed"});
-  Parameter parameter{.value = section.find("value") ? section.need("value").number(-1e12, 1e12) : 0};
-  section.read("glide", parameter.glide, [](auto& text) { return nanoseconds(to_seconds(parse_length(text))); });
+  Parameter parameter{.value =
+                          section.find("value") ? section.need("value").number(-1e12, 1e12) : 0};
+  section.read("glide", parameter.glide,
+               [](auto& text) { return nanoseconds(to_seconds(parse_length(text))); });
   for (const auto& [layer, curve] : section.entries("layers")) {
     check_layer(curve, show, layer);
     parameter.layers[layer] = read_curve(curve, 0, 16);
@@ -146,7 +160,8 @@ Parameter read_parameter_spec(const Section& section, const Show& show) {
   return parameter;
 }
 
-void read_sounds(const Section& top, const std::filesystem::path& path, Decoding decoding, Show& show) {
+void read_sounds(const Section& top, const std::filesystem::path& path, Decoding decoding,
+                 Show& show) {
   const auto note_layers = [&](const Segment& segment) {
     for (const Stem& stem : segment.stems) {
       show.layers[stem.name] = 1;
@@ -155,7 +170,8 @@ void read_sounds(const Section& top, const std::filesystem::path& path, Decoding
   };
   std::size_t first_line = SIZE_MAX;
   for (const auto& [name, section] : top.entries("segments")) {
-    note_layers(*(show.segments[name] = std::make_shared<const Segment>(read_segment(name, section, path, decoding))));
+    note_layers(*(show.segments[name] = std::make_shared<const Segment>(
+                      read_segment(name, section, path, decoding))));
     show.states[name] = name;
     if (section.line() < first_line) {
       first_line = section.line();
@@ -178,7 +194,8 @@ Show read_show(const std::filesystem::path& path, Decoding decoding) {
   if (const auto version = top.find("version"); version && version->text() != "1") {
     throw version->error("this beatd reads shows of version 1");
   }
-  top.allow({"version", "start", "seed", "notice", "segments", "playlists", "states", "transitions", "stingers", "layers", "parameters"});
+  top.allow({"version", "start", "seed", "notice", "segments", "playlists", "states", "transitions",
+             "stingers", "layers", "parameters"});
   Show show{.path = std::filesystem::absolute(path), .start = {}};
   read_sounds(top, path, decoding, show);
   for (const auto& [name, section] : top.entries("playlists")) {
@@ -199,7 +216,8 @@ Show read_show(const std::filesystem::path& path, Decoding decoding) {
   }
   for (const auto& [name, gain] : top.entries("layers")) {
     check_layer(gain, show, name);
-    show.layers[name] = gain.as([](auto& text) { return check_gain(wire::parse_gain(text)), wire::parse_gain(text); });
+    show.layers[name] = gain.as(
+        [](auto& text) { return check_gain(wire::parse_gain(text)), wire::parse_gain(text); });
   }
   for (const auto& [name, section] : top.entries("parameters")) {
     show.parameters[name] = read_parameter_spec(section, show);

@@ -11,8 +11,10 @@ namespace beatd {
 Show read_show(const std::filesystem::path& path, Decoding decoding);
 
 /// Its audio, tempo and cues, which a stinger has too.
-Segment read_sound(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding);
-Segment read_segment(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding);
+Segment read_sound(const std::string& name, const Section& section,
+                   const std::filesystem::path& file, Decoding decoding);
+Segment read_segment(const std::string& name, const Section& section,
+                     const std::filesystem::path& file, Decoding decoding);
 /// A time that is not negative.
 SongTime parse_length(std::string_view text);
 

@@ -9,7 +9,9 @@ namespace {
 
 CueMark read_cue(const Section& section) {
   section.allow({"name", "at", "end", "duration", "payload"});
-  CueMark cue{.name = section.need("name").text(), .at = section.need("at").as(wire::parse_place), .line = section.line()};
+  CueMark cue{.name = section.need("name").text(),
+              .at = section.need("at").as(wire::parse_place),
+              .line = section.line()};
   section.read("end", cue.end, wire::parse_place);
   section.read("duration", cue.duration, parse_length);
   for (const auto& [key, value] : section.entries("payload")) {
@@ -47,7 +49,8 @@ SongTime parse_length(std::string_view text) {
   return seconds >= 0 ? song_time(seconds) : throw Error("this time cannot be negative");
 }
 
-Segment read_sound(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding) {
+Segment read_sound(const std::string& name, const Section& section,
+                   const std::filesystem::path& file, Decoding decoding) {
   if (name.empty() || name.size() > 256 || name.find('*') != std::string::npos) {
     throw section.error("a name must be 1 to 256 bytes long, with no *");
   }
@@ -58,15 +61,19 @@ Segment read_sound(const std::string& name, const Section& section, const std::f
   }
   for (const auto& entry : stems) {
     const Section& stem = entry.second;
-    const auto audio = stem.as([&](auto& /*text*/) { return LazyAudio::open(stem.path(), decoding); });
-    segment.length = segment.stems.empty() ? audio->length() : std::max(segment.length, audio->length());
+    const auto audio =
+        stem.as([&](auto& /*text*/) { return LazyAudio::open(stem.path(), decoding); });
+    segment.length =
+        segment.stems.empty() ? audio->length() : std::max(segment.length, audio->length());
     segment.stems.push_back({entry.first, audio});
   }
   return segment;
 }
 
-Segment read_segment(const std::string& name, const Section& section, const std::filesystem::path& file, Decoding decoding) {
-  section.allow({"audio", "stems", "bpm", "meter", "first_downbeat", "map", "cues", "entry", "exit", "loop", "loop_from", "loop_to"});
+Segment read_segment(const std::string& name, const Section& section,
+                     const std::filesystem::path& file, Decoding decoding) {
+  section.allow({"audio", "stems", "bpm", "meter", "first_downbeat", "map", "cues", "entry", "exit",
+                 "loop", "loop_from", "loop_to"});
   Segment segment = read_sound(name, section, file, decoding);
   if (segment.stems.empty() && !segment.score->tempo) {
     throw section.error("a segment needs audio, stems or a bpm");
@@ -74,7 +81,8 @@ Segment read_segment(const std::string& name, const Section& section, const std:
   const auto place = [&](std::string_view text) {
     const SongTime time = segment.score->time_of(wire::parse_place(text));
     if (time < -kSeamGrace || time > segment.length + kSeamGrace) {
-      throw Error(fmt::format("this is not within the audio, which ends at {}", wire::format_clock(to_seconds(segment.length))));
+      throw Error(fmt::format("this is not within the audio, which ends at {}",
+                              wire::format_clock(to_seconds(segment.length))));
     }
     return segment.snap(std::max(time, SongTime::zero()));
   };
@@ -83,13 +91,16 @@ Segment read_segment(const std::string& name, const Section& section, const std:
   Region loop{segment.entry, kForever};
   section.read("loop_from", loop.start, place);
   section.read("loop_to", loop.end, place);
-  if (segment.end() - segment.entry < kShortestLoop || std::min(loop.end, segment.end()) - loop.start < kShortestLoop) {
+  if (segment.end() - segment.entry < kShortestLoop ||
+      std::min(loop.end, segment.end()) - loop.start < kShortestLoop) {
     throw section.error("a segment, and its loop, must end at least 50ms after it starts");
   }
   if (segment.entry > kMaxLead) {
-    throw section.need("entry").error("a pre-entry can be at most 10 s; for an intro that plays once, use loop_from");
+    throw section.need("entry").error(
+        "a pre-entry can be at most 10 s; for an intro that plays once, use loop_from");
   }
-  if (const auto flag = section.find("loop"); flag ? flag->flag() : section.find("loop_from") || section.find("loop_to")) {
+  if (const auto flag = section.find("loop");
+      flag ? flag->flag() : section.find("loop_from") || section.find("loop_to")) {
     segment.loop = loop;
   }
   return segment;

@@ -39,9 +39,11 @@ void warn_of_unheard_cues(Song& song) {
   }
   if (!unheard.empty()) {
     song.warnings.push_back(fmt::format(
-        "{} of {} cues are not within {} (0:00.000 up to {}) and will not fire; the first is '{}' at {}", unheard.size(),
-        cues.all().size(), segment.name.text(), wire::format_clock(to_seconds(segment.length)),
-        wire::printable(unheard[0]->name), wire::format_clock(to_seconds(unheard[0]->time))));
+        "{} of {} cues are not within {} (0:00.000 up to {}) and will not fire; the first is '{}' "
+        "at {}",
+        unheard.size(), cues.all().size(), segment.name.text(),
+        wire::format_clock(to_seconds(segment.length)), wire::printable(unheard[0]->name),
+        wire::format_clock(to_seconds(unheard[0]->time))));
   }
 }
 
@@ -57,7 +59,8 @@ Score score_of(const v1::Load& load) {
 }
 
 Song open_song(const v1::Load& load, Decoding decoding) {
-  auto segment = std::make_shared<Segment>(Segment{"clock", std::make_shared<const Score>(score_of(load))});
+  auto segment =
+      std::make_shared<Segment>(Segment{"clock", std::make_shared<const Score>(score_of(load))});
   Song song{segment, {}};
   if (load.path().empty()) {
     return song;

@@ -18,7 +18,9 @@ constexpr std::size_t kMostSongs = 20'000;
 
 std::string ending_of(const fs::path& path) { return wire::lower(path.extension().string()); }
 
-bool is_m3u(const fs::path& path) { return ending_of(path) == ".m3u" || ending_of(path) == ".m3u8"; }
+bool is_m3u(const fs::path& path) {
+  return ending_of(path) == ".m3u" || ending_of(path) == ".m3u8";
+}
 
 /// Some players write their entries as file:// addresses, with %20 for a space.
 std::string without_url_form(std::string_view entry) {
@@ -28,8 +30,9 @@ std::string without_url_form(std::string_view entry) {
   std::string path;
   for (entry.remove_prefix(7); !entry.empty();) {
     unsigned char byte = 0;
-    const bool escaped = entry.size() >= 3 && entry[0] == '%' &&
-                         std::from_chars(entry.data() + 1, entry.data() + 3, byte, 16).ptr == entry.data() + 3;
+    const bool escaped =
+        entry.size() >= 3 && entry[0] == '%' &&
+        std::from_chars(entry.data() + 1, entry.data() + 3, byte, 16).ptr == entry.data() + 3;
     path += escaped ? static_cast<char>(byte) : entry[0];
     entry.remove_prefix(escaped ? 3 : 1);
   }
@@ -56,8 +59,10 @@ class ListBuilder {
       throw file_error(load_.path(), "there are no songs in it");
     }
     if (without_tempo_ > 0) {
-      warnings_.push_back(fmt::format("{} of {} songs have no tempo, so no beats; give one with --bpm, or in a .csv beside each",
-          without_tempo_, playlist_.items.size()));
+      warnings_.push_back(
+          fmt::format("{} of {} songs have no tempo, so no beats; give one with --bpm, or in a "
+                      ".csv beside each",
+                      without_tempo_, playlist_.items.size()));
     }
     playlist_.order = load_.shuffle() ? Playlist::Order::shuffle : Playlist::Order::sequence;
     playlist_.loop = load_.has_loop();
@@ -89,7 +94,8 @@ class ListBuilder {
 
   void add_folder(const fs::path& folder) {
     std::vector<fs::path> songs;
-    for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    for (const auto& entry :
+         fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
       if (has_audio_ending(entry.path()) && !entry.path().filename().string().starts_with('.')) {
         songs.push_back(entry.path());
       }
@@ -127,7 +133,8 @@ class ListBuilder {
     const std::string name = count == 1 ? stem : fmt::format("{} ({})", stem, count);
     const auto score = std::make_shared<const Score>(score_of(settings));
     without_tempo_ += score->tempo ? 0 : 1;
-    show_.segments[name] = std::make_shared<const Segment>(Segment{name, score, audio->length(), {{"", audio}}});
+    show_.segments[name] =
+        std::make_shared<const Segment>(Segment{name, score, audio->length(), {{"", audio}}});
     show_.states[name] = name;
     playlist_.items.push_back({name});
   }
@@ -146,17 +153,22 @@ class ListBuilder {
 bool is_show_file(const fs::path& path) { return ending_of(path) == ".toml"; }
 
 bool has_audio_ending(const fs::path& path) {
-  return std::ranges::count(std::array{".wav", ".aif", ".aiff", ".flac", ".ogg", ".oga", ".opus", ".mp3"}, ending_of(path)) > 0;
+  return std::ranges::count(
+             std::array{".wav", ".aif", ".aiff", ".flac", ".ogg", ".oga", ".opus", ".mp3"},
+             ending_of(path)) > 0;
 }
 
 bool is_song_list(const v1::Load& load) {
   std::error_code ignored;
-  return !load.more_paths().empty() || is_m3u(load.path()) || fs::is_directory(load.path(), ignored);
+  return !load.more_paths().empty() || is_m3u(load.path()) ||
+         fs::is_directory(load.path(), ignored);
 }
 
 Show read_song_list(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings) {
   if (!load.maps().empty() || load.loop().has_start() || load.loop().has_end()) {
-    throw Error("--map, --loop-from and --loop-to are for one song; in a playlist, put each song's map beside it as a .csv");
+    throw Error(
+        "--map, --loop-from and --loop-to are for one song; in a playlist, put each song's map "
+        "beside it as a .csv");
   }
   ListBuilder builder(load, decoding, warnings);
   builder.add(load.path());

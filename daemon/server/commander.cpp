@@ -80,9 +80,9 @@ bool Commander::start(Posted& posted) {
       return true;
     }
     if (!posted.opening.valid()) {
-      posted.opening =
-          std::async(opens_files(posted.command) ? std::launch::async : std::launch::deferred,
-                     prepare, posted.command, state_.timeline().clock, Decoding::in_background, engine_.repertoires());
+      posted.opening = std::async(
+          opens_files(posted.command) ? std::launch::async : std::launch::deferred, prepare,
+          posted.command, state_.timeline().clock, Decoding::in_background, engine_.repertoires());
     }
     if (posted.opening.wait_for(0s) == std::future_status::timeout) {
       return false;

@@ -62,7 +62,8 @@ void Daemon::wake_publisher() {
 v1::Receipt Daemon::command(v1::Command command) {
   const auto answer = std::make_shared<std::promise<v1::Reply>>();
   auto future = answer->get_future();
-  commander_->post(std::move(command), [answer](const v1::Reply& reply) { answer->set_value(reply); });
+  commander_->post(std::move(command),
+                   [answer](const v1::Reply& reply) { answer->set_value(reply); });
   while (future.wait_for(50ms) == std::future_status::timeout) {
     if (!state_.device_running()) {
       throw Error("the audio device is not running");

@@ -68,7 +68,8 @@ v1::Catalogue catalogue_of(const std::string& player, const Repertoires& reperto
     list_segment(*stinger.segment, *out.add_stingers());
   }
   for (const auto& [name, parameter] : repertoire.show->parameters) {
-    (*out.mutable_parameters())[name] = repertoire.parameters.contains(name) ? repertoire.parameters.at(name) : parameter.value;
+    (*out.mutable_parameters())[name] =
+        repertoire.parameters.contains(name) ? repertoire.parameters.at(name) : parameter.value;
   }
   return out;
 }

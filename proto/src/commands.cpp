@@ -169,26 +169,39 @@ constexpr std::array kVerbs{
     Verb{{"speed", "FACTOR [--over TIME]", "Set the speed, from 0.25 to 4"}, read_speed},
     Verb{{"gain", "LEVEL [--over TIME]", "Set the gain, as in 0.5 or -6dB"}, read_gain},
     Verb{{"load",
-          "[SONG... | SHOW.toml] [--bpm N] [--meter M] [--first-downbeat TIME] [--map FILE]... [--loop] "
+          "[SONG... | SHOW.toml] [--bpm N] [--meter M] [--first-downbeat TIME] [--map FILE]... "
+          "[--loop] "
           "[--loop-from TIME] [--loop-to TIME] [--paused] [--shuffle] [--wait TIME]",
           "Play other songs, a show or, with only --bpm, a silent clock"},
          read_load},
-    Verb{{"state", "NAME [--enter HOW] [--fade TIME] [--notice TIME]", "Move to a state of the show"}, read_state},
-    Verb{{"next", "", "Go to the next item of the playlist"}, [](Words&, v1::Command& command) { command.mutable_next(); }},
-    Verb{{"previous", "", "Go back an item"}, [](Words&, v1::Command& command) { command.mutable_previous(); }},
-    Verb{{"restart", "", "Start the show afresh"}, [](Words&, v1::Command& command) { command.mutable_restart(); }},
-    Verb{{"stinger", "NAME", "Play a stinger"}, [](Words& words, v1::Command& command) { command.set_stinger(words.text("the name of a stinger")); }},
-    Verb{{"layer", "NAME LEVEL [--over TIME]", "Set the gain of a stem"}, [](Words& words, v1::Command& command) {
+    Verb{{"state", "NAME [--enter HOW] [--fade TIME] [--notice TIME]",
+          "Move to a state of the show"},
+         read_state},
+    Verb{{"next", "", "Go to the next item of the playlist"},
+         [](Words&, v1::Command& command) { command.mutable_next(); }},
+    Verb{{"previous", "", "Go back an item"},
+         [](Words&, v1::Command& command) { command.mutable_previous(); }},
+    Verb{{"restart", "", "Start the show afresh"},
+         [](Words&, v1::Command& command) { command.mutable_restart(); }},
+    Verb{{"stinger", "NAME", "Play a stinger"},
+         [](Words& words, v1::Command& command) {
+           command.set_stinger(words.text("the name of a stinger"));
+         }},
+    Verb{{"layer", "NAME LEVEL [--over TIME]", "Set the gain of a stem"},
+         [](Words& words, v1::Command& command) {
            const double gain = parse_gain(read_level(words, *command.mutable_layer()));
            command.mutable_layer()->set_value(gain);
          }},
     Verb{{"param", "NAME VALUE [--over TIME]", "Set a parameter of the show"}, read_parameter},
-    Verb{{"add-cue", "NAME PLACE [KEY=VALUE]... [--duration TIME] [--segment NAME]", "Add a cue"}, read_new_cue},
-    Verb{{"remove-cue", "NAME [--segment NAME]", "Remove the cues of that name"}, [](Words& words, v1::Command& command) {
+    Verb{{"add-cue", "NAME PLACE [KEY=VALUE]... [--duration TIME] [--segment NAME]", "Add a cue"},
+         read_new_cue},
+    Verb{{"remove-cue", "NAME [--segment NAME]", "Remove the cues of that name"},
+         [](Words& words, v1::Command& command) {
            command.mutable_remove_cue()->set_segment(words.option("--segment").value_or(""));
            command.mutable_remove_cue()->set_name(words.text("the name of a cue"));
          }},
-    Verb{{"reload", "", "Read the show file again"}, [](Words&, v1::Command& command) { command.mutable_reload(); }},
+    Verb{{"reload", "", "Read the show file again"},
+         [](Words&, v1::Command& command) { command.mutable_reload(); }},
     Verb{{"batch", "'COMMAND' 'COMMAND'...", "Land several commands on one frame"}, read_batch},
     Verb{{"cancel", "ID", "Withdraw a command that has not landed"}, read_cancel},
     Verb{{"latency", "TIME", "Set the extra output latency"},

@@ -77,10 +77,12 @@ std::string describe(const v1::Status& status) {
 std::string describe(const v1::Catalogue& catalogue) {
   std::string text;
   for (const std::string& state : catalogue.states()) {
-    text += fmt::format("state    {}{}\n", printable(state), state == catalogue.state() ? "  (now)" : "");
+    text += fmt::format("state    {}{}\n", printable(state),
+                        state == catalogue.state() ? "  (now)" : "");
   }
   const auto list = [&](std::string_view kind, const v1::Catalogue::Segment& segment) {
-    text += fmt::format("{}  {}{}\n", kind, printable(segment.name()), segment.bpm() > 0 ? fmt::format("  {:.6g} BPM", segment.bpm()) : "");
+    text += fmt::format("{}  {}{}\n", kind, printable(segment.name()),
+                        segment.bpm() > 0 ? fmt::format("  {:.6g} BPM", segment.bpm()) : "");
     for (const std::string& layer : segment.layers()) {
       text += fmt::format("  layer  {}\n", printable(layer));
     }
@@ -94,7 +96,8 @@ std::string describe(const v1::Catalogue& catalogue) {
   for (const auto& stinger : catalogue.stingers()) {
     list("stinger", stinger);
   }
-  for (const auto& [name, value] : std::map(catalogue.parameters().begin(), catalogue.parameters().end())) {
+  for (const auto& [name, value] :
+       std::map(catalogue.parameters().begin(), catalogue.parameters().end())) {
     text += fmt::format("param    {} = {:g}\n", printable(name), value);
   }
   return text.empty() ? "nothing is loaded" : std::string(trim(text));

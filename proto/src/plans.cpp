@@ -52,22 +52,31 @@ Player read_player(const v1::Plan::Player& in, SampleRate rate,
   Player player{.name = in.name(), .transport = Transport{rate, std::move(spans)}};
   for (const auto& voice : in.voices()) {
     require(voice.segment() < segments.size() && voice.start_ticks() <= voice.end_ticks());
-    (voice.role() == v1::Plan::Voice::GRID ? player.voices : player.overlays).push_back({.segment = segments[voice.segment()],
-                             .occurrence = {voice.command(), voice.pass_index()},
-                             .start = PlayerTime{from_ticks(voice.start_ticks())},
-                             .end = PlayerTime{from_ticks(voice.end_ticks())},
-                             .from = from_ticks(voice.from_ticks()),
-                             .events_from = from_ticks(voice.events_from_ticks()), .events_to = from_ticks(voice.events_to_ticks()), .role = static_cast<Voice::Role>(voice.role()),
-                             .opening = static_cast<Voice::Opening>(voice.opening()),
-                             .closing = static_cast<Voice::Closing>(voice.closing()),
-                             .placed_at = {voice.placed_at_frame()},
-                             .cut_at = {voice.cut_at_frame()},
-                             .loop_index = voice.loop_index(),
-                             .played_before = from_ticks(voice.played_before_ticks()),
-                             .beats_before = voice.beats_before()});
+    (voice.role() == v1::Plan::Voice::GRID ? player.voices : player.overlays)
+        .push_back({.segment = segments[voice.segment()],
+                    .occurrence = {voice.command(), voice.pass_index()},
+                    .start = PlayerTime{from_ticks(voice.start_ticks())},
+                    .end = PlayerTime{from_ticks(voice.end_ticks())},
+                    .from = from_ticks(voice.from_ticks()),
+                    .events_from = from_ticks(voice.events_from_ticks()),
+                    .events_to = from_ticks(voice.events_to_ticks()),
+                    .role = static_cast<Voice::Role>(voice.role()),
+                    .opening = static_cast<Voice::Opening>(voice.opening()),
+                    .closing = static_cast<Voice::Closing>(voice.closing()),
+                    .placed_at = {voice.placed_at_frame()},
+                    .cut_at = {voice.cut_at_frame()},
+                    .loop_index = voice.loop_index(),
+                    .played_before = from_ticks(voice.played_before_ticks()),
+                    .beats_before = voice.beats_before()});
   }
   for (const auto& notice : in.notices()) {
-    player.notices.push_back({notice.name(), Frame{notice.frame()}, {notice.command(), notice.pass_index()}, notice.state(), notice.has_held_at_ticks() ? std::optional(PlayerTime{from_ticks(notice.held_at_ticks())}) : std::nullopt});
+    player.notices.push_back({notice.name(),
+                              Frame{notice.frame()},
+                              {notice.command(), notice.pass_index()},
+                              notice.state(),
+                              notice.has_held_at_ticks()
+                                  ? std::optional(PlayerTime{from_ticks(notice.held_at_ticks())})
+                                  : std::nullopt});
   }
   return player;
 }
@@ -156,14 +165,14 @@ v1::Plan to_proto(const Plan& plan,
     }
     const auto add_voice = [&](const Voice& voice) {
       if (voice.role == Voice::Role::fade) {
- return;
-}
+        return;
+      }
       const auto [known, added] = segments.emplace(voice.segment.get(), out.segments_size());
       if (added) {
         auto& segment = *out.add_segments();
         segment.set_name(voice.segment->name.text());
         segment.set_score_hash(hash(voice.segment->score));
- segment.set_entry_ticks(voice.segment->entry.count());
+        segment.set_entry_ticks(voice.segment->entry.count());
       }
       auto& pass = *entry.add_voices();
       pass.set_segment(known->second);
@@ -176,11 +185,11 @@ v1::Plan to_proto(const Plan& plan,
       change.set_name(notice.name);
       change.set_frame(notice.frame.index);
       change.set_command(notice.occurrence.command);
- change.set_state(notice.state);
-change.set_pass_index(notice.occurrence.pass);
-if (notice.held_at) {
-change.set_held_at_ticks(ticks(*notice.held_at));
-}
+      change.set_state(notice.state);
+      change.set_pass_index(notice.occurrence.pass);
+      if (notice.held_at) {
+        change.set_held_at_ticks(ticks(*notice.held_at));
+      }
     }
   }
   return out;
@@ -192,13 +201,15 @@ Plan from_proto(const v1::Plan& plan,
   std::vector<std::shared_ptr<const Segment>> segments;
   for (const auto& segment : plan.segments()) {
     segments.push_back(
-        std::make_shared<const Segment>(Segment{.name = segment.name(), .score = score(segment.score_hash()), .entry = from_ticks(segment.entry_ticks())}));
+        std::make_shared<const Segment>(Segment{.name = segment.name(),
+                                                .score = score(segment.score_hash()),
+                                                .entry = from_ticks(segment.entry_ticks())}));
   }
   Plan out{.run_id = plan.run_id(),
            .version = plan.version(),
            .rate = {plan.sample_rate()},
            .horizon = {plan.horizon_frame()},
-.made_at = {plan.made_at_frame()},
+           .made_at = {plan.made_at_frame()},
            .players = {}};
   for (const auto& player : plan.players()) {
     out.players.push_back(read_player(player, out.rate, segments));

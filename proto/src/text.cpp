@@ -75,7 +75,8 @@ std::string unknown_name(std::string_view kind, std::string_view name,
   const auto nearest = std::ranges::min_element(valid, {}, [&](const std::string& each) {
     return edit_distance(wanted, lower(each.substr(0, 64)));
   });
-  return valid.empty() ? message : fmt::format("{}; the nearest is '{}'", message, printable(*nearest));
+  return valid.empty() ? message
+                       : fmt::format("{}; the nearest is '{}'", message, printable(*nearest));
 }
 
 std::string_view trim(std::string_view text) {

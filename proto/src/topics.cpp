@@ -124,7 +124,8 @@ std::optional<Selector> parse_boundary(std::string_view text) {
     return Selector{.kind = EventKind::segment, .name = "exit"};
   }
   if (text == "cue" || text.starts_with("cue/")) {
-    return Selector{.kind = EventKind::cue, .name = std::string(text.substr(text == "cue" ? 3 : 4))};
+    return Selector{.kind = EventKind::cue,
+                    .name = std::string(text.substr(text == "cue" ? 3 : 4))};
   }
   return Selector{.kind = EventKind::grid, .grid = parse_grid(text)};
 }

@@ -66,10 +66,14 @@ def show(folder):
     (folder / "cues.csv").write_text("".join(f"cue{i % 50},{i * 0.06:.2f}\n" for i in range(500)))
     for count in (20, 200, 2000):
         segment = "audio = 'clicks.wav'\nbpm = 120\nloop = true\nmap = 'cues.csv'\n"
-        (folder / "big.toml").write_text("".join(f"[segments.s{i}]\n{segment}" for i in range(count)))
+        (folder / "big.toml").write_text(
+            "".join(f"[segments.s{i}]\n{segment}" for i in range(count))
+        )
         start = time.perf_counter()
         with daemon("play", folder / "big.toml") as beatd:
-            print(f"{count} segments of 500 cues: answering {time.perf_counter() - start:.3f} s after launch")
+            print(
+                f"{count} segments of 500 cues: answering {time.perf_counter() - start:.3f} s after launch"
+            )
             print("  state", round_trips(beatd, 50, command={"state": {"name": "s7"}}))
 
 

@@ -15,17 +15,20 @@ float noise(FrameCount frame) { return static_cast<float>(frame * 7919 % 2001 - 
 
 void print_spread(std::string_view title, std::vector<double> values, std::string_view unit) {
   std::ranges::sort(values);
-  fmt::print("{}: p50 {:.1f}, p99 {:.1f}{}\n", title, values[values.size() / 2], values[values.size() * 99 / 100], unit);
+  fmt::print("{}: p50 {:.1f}, p99 {:.1f}{}\n", title, values[values.size() / 2],
+             values[values.size() * 99 / 100], unit);
 }
 
 void time_stems(int count) {
   auto segment = std::make_shared<Segment>(*song(score_at(120), 4'800'000, noise));
   while (std::ssize(segment->stems) < count) {
-    segment->stems.push_back({std::to_string(segment->stems.size()), std::make_shared<Synthetic>(SampleRate{}, 4'800'000, noise)});
+    segment->stems.push_back({std::to_string(segment->stems.size()),
+                              std::make_shared<Synthetic>(SampleRate{}, 4'800'000, noise)});
   }
   Renderer renderer;
   Engine engine(renderer, {}, {}, "", {[](auto /*plan*/) {}, {}});
-  engine.submit({{.steps = {{action::Load{segment}}, {action::Speed{1.1}}}}, [](auto& /*outcome*/) {}});
+  engine.submit(
+      {{.steps = {{action::Load{segment}}, {action::Speed{1.1}}}}, [](auto& /*outcome*/) {}});
   std::vector<float> block(512);
   std::vector<double> percent;
   for (int turn = 0; turn < 4000; ++turn) {
@@ -35,7 +38,8 @@ void time_stems(int count) {
     percent.push_back(100 * to_seconds(Clock::now() - start) / (256.0 / 48'000));
     engine.collect();
   }
-  print_spread(fmt::format("{} stereo stems at speed 1.1", count), percent, "% of a 256-frame period");
+  print_spread(fmt::format("{} stereo stems at speed 1.1", count), percent,
+               "% of a 256-frame period");
 }
 
 void time_planning(int segments) {
@@ -47,7 +51,8 @@ void time_planning(int segments) {
       cues[static_cast<std::size_t>(at)] = cue("attack", at * 0.016);
     }
     const std::string name = fmt::format("s{}", index);
-    auto segment = std::make_shared<Segment>(*song(score_at(90 + index % 70, cues), 432'000, noise));
+    auto segment =
+        std::make_shared<Segment>(*song(score_at(90 + index % 70, cues), 432'000, noise));
     segment->name = name;
     segment->entry = std::chrono::milliseconds{500};
     segment->exit = std::chrono::seconds{8};
@@ -63,14 +68,16 @@ void time_planning(int segments) {
   std::mt19937 random(1);
   std::vector<double> microseconds;
   for (int turn = 0; turn < 3000; ++turn) {
-    const Order order{.steps = {{action::State{fmt::format("s{}", random() % static_cast<unsigned>(segments))}}}};
+    const Order order{
+        .steps = {{action::State{fmt::format("s{}", random() % static_cast<unsigned>(segments))}}}};
     const auto start = Clock::now();
     conductor.advance(conductor.now() + static_cast<FrameCount>(random() % 200'000));
     conductor.submit(order);
     const Plan plan = conductor.unroll();
     microseconds.push_back(to_seconds(Clock::now() - start) * 1e6);
   }
-  print_spread(fmt::format("a state among {} segments and {} cues", segments, segments * 500), microseconds, " µs to plan");
+  print_spread(fmt::format("a state among {} segments and {} cues", segments, segments * 500),
+               microseconds, " µs to plan");
 }
 
 }  // namespace

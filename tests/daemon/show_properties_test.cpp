@@ -54,7 +54,8 @@ void start_random_show(ShowStage& stage, bool clicks, const std::string& header 
     }
     static_cast<void>(stage.folder.write(std::string(name) + ".csv", cues));
     stage.write_audio(std::string(name) + ".wav", seconds, [=](FrameCount frame) {
-      const float edge = std::min(1.0F, static_cast<float>(std::min(frame, frames - 1 - frame)) / 500);
+      const float edge =
+          std::min(1.0F, static_cast<float>(std::min(frame, frames - 1 - frame)) / 500);
       return clicks ? (frame % 14'401 == 5103 ? 0.25F : 0) : 0.05F * edge;
     });
   }
@@ -62,9 +63,26 @@ void start_random_show(ShowStage& stage, bool clicks, const std::string& header 
 }
 
 std::string random_show_command(RandomCommands& random, bool with_speed) {
-  constexpr std::array kCommands{"state a", "state b", "state c", "state list", "stinger s", "stinger s --at now",
-      "stinger s --at bar", "state b --at now", "state a --at exit", "next", "pause", "resume", "resume", "restart",
-      "stop", "play", "seek 0.9s", "seek 0.2s --at beat", "state b --player two --at bar --on main", "stop --player two"};
+  constexpr std::array kCommands{"state a",
+                                 "state b",
+                                 "state c",
+                                 "state list",
+                                 "stinger s",
+                                 "stinger s --at now",
+                                 "stinger s --at bar",
+                                 "state b --at now",
+                                 "state a --at exit",
+                                 "next",
+                                 "pause",
+                                 "resume",
+                                 "resume",
+                                 "restart",
+                                 "stop",
+                                 "play",
+                                 "seek 0.9s",
+                                 "seek 0.2s --at beat",
+                                 "state b --player two --at bar --on main",
+                                 "stop --player two"};
   if (with_speed && random.between(0, 1) < 0.15) {
     return fmt::format("speed {:.2f}", random.between(0.5, 2));
   }
@@ -97,7 +115,8 @@ TEST_P(RandomShows, EveryClickIsACueAndEveryCueAClick) {
   }
   for (std::size_t frame = 0; frame < expected.size(); ++frame) {
     if (stage.audio[frame] != expected[frame]) {
-      ADD_FAILURE() << "heard " << stage.audio[frame] << " for " << expected[frame] << " after " << stage.story(static_cast<FrameCount>(frame));
+      ADD_FAILURE() << "heard " << stage.audio[frame] << " for " << expected[frame] << " after "
+                    << stage.story(static_cast<FrameCount>(frame));
     }
   }
   EXPECT_EQ(stage.device().starved_blocks(), 0);
@@ -109,7 +128,8 @@ TEST_P(RandomShows, NothingClicks) {
   play_randomly(stage, GetParam(), false);
   for (std::size_t frame = 1; frame < stage.audio.size(); ++frame) {
     if (const float step = stage.audio[frame] - stage.audio[frame - 1]; std::abs(step) > 0.005) {
-      ADD_FAILURE() << "a step of " << step << " after " << stage.story(static_cast<FrameCount>(frame));
+      ADD_FAILURE() << "a step of " << step << " after "
+                    << stage.story(static_cast<FrameCount>(frame));
     }
   }
 }
@@ -139,11 +159,13 @@ TEST_P(RandomShows, WithNoticeNoStateChangeCancelsOrHurriesACue) {
   double time = 0.01;
   for (int count = 0; count < 60; ++count) {
     const std::array states{"a", "b", "list", "b --at now", "a --at beat"};
-    stage.say_at(time += random.between(0.02, 2), std::string("state ") + states.at(static_cast<std::size_t>(random.between(0, 5))));
+    stage.say_at(time += random.between(0.02, 2),
+                 std::string("state ") + states.at(static_cast<std::size_t>(random.between(0, 5))));
   }
   EXPECT_GT(told.size(), 100);
   for (const Dispatch& each : told) {
-    EXPECT_TRUE(each.event.revision == Revision::none && !each.event.late) << each.event.id << " at " << seconds_of(each.due);
+    EXPECT_TRUE(each.event.revision == Revision::none && !each.event.late)
+        << each.event.id << " at " << seconds_of(each.due);
   }
 }
 

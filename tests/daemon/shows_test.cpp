@@ -12,7 +12,8 @@ class Shows : public testing::Test {
     stage.load_show(
         "[segments.clock]\nbpm = 120\n[stingers.hit]\naudio = 'hit.wav'\n"
         "[stingers.rare]\naudio = 'hit.wav'\ncooldown = '2s'\n"
-        "[stingers.whoosh]\naudio = 'hit.wav'\nsync = '600ms'\ncues = [{name = 'windup', at = '0s'}, {name = 'blow', at = '600ms'}]");
+        "[stingers.whoosh]\naudio = 'hit.wav'\nsync = '600ms'\ncues = [{name = 'windup', at = "
+        "'0s'}, {name = 'blow', at = '600ms'}]");
   }
   /// The order in which one-bar segments a, b and c are entered.
   std::string order_of(const std::string& playlist, int bars) {
@@ -76,7 +77,8 @@ TEST_F(Shows, HitsOverlapAtOnceAndALoudMixIsLimitedWithNoDelay) {
 }
 
 TEST_F(Shows, ALoneFileThatDecodesPastFullScaleStaysBitExact) {
-  stage.load(song(score_at(120), 48'000, [](FrameCount frame) { return frame == 9 ? 1.1F : 0.5F; }));
+  stage.load(
+      song(score_at(120), 48'000, [](FrameCount frame) { return frame == 9 ? 1.1F : 0.5F; }));
   stage.run_to(0.1);
   EXPECT_EQ(stage.audio[9], 1.1F);
   EXPECT_EQ(stage.audio[10], 0.5F);
@@ -94,8 +96,10 @@ TEST_F(Shows, AStingerCoolsDown) {
 TEST_F(Shows, LayersFadeOnTheGridAndFollowParameters) {
   stage.write_level("drums.wav", 8, 0.5F);
   stage.write_level("bass.wav", 8, 0.125F);
-  stage.load_show("[segments.a]\nbpm = 120\nstems = {drums = 'drums.wav', bass = 'bass.wav'}\n[layers]\nbass = 0\n"
-                  "[parameters.danger]\nlayers.drums = [[0, 0], [1, 1]]\nspeed = [[0.5, 1], [1, 2]]");
+  stage.load_show(
+      "[segments.a]\nbpm = 120\nstems = {drums = 'drums.wav', bass = 'bass.wav'}\n[layers]\nbass = "
+      "0\n"
+      "[parameters.danger]\nlayers.drums = [[0, 0], [1, 1]]\nspeed = [[0.5, 1], [1, 2]]");
   stage.say_at(0.3, "layer bass 1 --at bar --over 1s");
   stage.say_at(3.5, "param danger 0.5");
   stage.say_at(4, "param danger 1 --over 1s");
@@ -137,17 +141,20 @@ TEST_F(Shows, FilesFoldersAndM3usMakeAnEvening) {
   stage.say("load " + stage.folder.path("") + " --wait 500ms --bpm 100");
   stage.say_at(2.7, "previous");
   stage.say_at(3.3, "next");
-  stage.say_at(5, "load " + stage.folder.write("list.m3u", "#EXTM3U\r\n\r\n.\\2.wav\r\nfile://" + stage.folder.path("3%20x.wav")));
+  stage.say_at(5, "load " + stage.folder.write("list.m3u", "#EXTM3U\r\n\r\n.\\2.wav\r\nfile://" +
+                                                               stage.folder.path("3%20x.wav")));
   stage.say_at(6.5, "next");
   stage.run_to(8);
-  EXPECT_EQ(timetable(entries), "entry/1@0 entry/2@1.5 entry/2@2.7 entry/3 x@3.3 entry/2@5 entry/3 x@6");
+  EXPECT_EQ(timetable(entries),
+            "entry/1@0 entry/2@1.5 entry/2@2.7 entry/3 x@3.3 entry/2@5 entry/3 x@6");
   EXPECT_EQ(timetable(cues), "drop@2 drop@3.2 drop@5.5");
   EXPECT_THAT(stage.errors, ElementsAre(HasSubstr("last item")));
 }
 
 TEST_F(Shows, CuesComeAndGoAtRunTime) {
   const Log& told = stage.watch("lead/1s/cue/");
-  stage.load_show("[segments.a]\nbpm = 120\nexit = 'bar 2'\nloop = true\ncues = [{name = 'old', at = '1.5s'}]");
+  stage.load_show(
+      "[segments.a]\nbpm = 120\nexit = 'bar 2'\nloop = true\ncues = [{name = 'old', at = '1.5s'}]");
   stage.say_at(1, "add-cue new bar 1 beat 2 damage=3");
   stage.say("remove-cue old");
   stage.run_to(3);
@@ -159,7 +166,10 @@ TEST_F(Shows, CuesComeAndGoAtRunTime) {
 
 TEST_F(Shows, AReloadTakesEffectWithoutStoppingAndABadOneChangesNothing) {
   const auto show = [](int bpm, std::string_view more) {
-    return fmt::format("[segments.a]\nbpm = {}\nexit = 'bar 2'\nloop = true\ncues = [{}{{name = 'kept', at = '1.5s'}}]", bpm, more);
+    return fmt::format(
+        "[segments.a]\nbpm = {}\nexit = 'bar 2'\nloop = true\ncues = [{}{{name = 'kept', at = "
+        "'1.5s'}}]",
+        bpm, more);
   };
   const Log& told = stage.watch("lead/1s/cue/main/kept/");
   stage.load_show(show(120, ""));
@@ -183,14 +193,17 @@ TEST_F(Shows, AreCheckedWholeWithFileLineAndTheNearestName) {
            {"audio = 'gone.wav'", ":3: "},
            {"audio = 'a.wav'\nexit = '2s'", ":4: this is not within the audio"},
            {"cues = [{name = 'x', at = 3}]", ":3: '3' is not a time"},
-           {"[[transitions]]\nto = 'combot'", ":4: there is no segment, playlist or state named 'combot'; the nearest is 'combat'"},
+           {"[[transitions]]\nto = 'combot'",
+            ":4: there is no segment, playlist or state named 'combot'; the nearest is 'combat'"},
            {"[[transitions]]\nto = 'combat'\nenter = 'cue/x'", ":5: in 'combat', there is no cue"},
            {"[playlists.p]\nitems = ['comba']", ":4: there is no segment named 'comba'"},
            {"[layers]\ndrums = 0", ":4: there is no stem"},
            {"[stingers.s]\nsync = '1s'", ":3: 'audio' is missing"},
            {"[segments", ":3: "}}) {
-    const std::string path = stage.folder.write("show.toml", "[segments.combat]\nbpm = 120\n" + text);
-    EXPECT_THAT(error_of([&] { read_show(path, {}); }), HasSubstr(std::string("show.toml") + message));
+    const std::string path =
+        stage.folder.write("show.toml", "[segments.combat]\nbpm = 120\n" + text);
+    EXPECT_THAT(error_of([&] { read_show(path, {}); }),
+                HasSubstr(std::string("show.toml") + message));
   }
 }
 

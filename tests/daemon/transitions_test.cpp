@@ -6,7 +6,8 @@ namespace {
 class Transitions : public testing::TestWithParam<FrameCount> {
  protected:
   /// `a` is 4 s at level 0.1 and `b` is 4 s at level 0.2; both loop at 120 BPM.
-  void start(const std::string& rules, const std::string& more_a = "", const std::string& more_b = "") {
+  void start(const std::string& rules, const std::string& more_a = "",
+             const std::string& more_b = "") {
     stage.write_level("a.wav", 4, 0.1F);
     stage.write_level("b.wav", 4, 0.2F);
     stage.load_show("[segments.a]\naudio = 'a.wav'\nbpm = 120\nloop = true\n" + more_a +
@@ -27,8 +28,9 @@ TEST_P(Transitions, TheSameBeatMeansBeatsNotSeconds) {
     ShowStage own({.block = GetParam(), .declick = {}});
     const Log& bars = own.watch("bar/");
     own.write_audio("fast.wav", seconds, frame_number);
-    own.load_show("[segments.slow]\nbpm = 120\n[segments.fast]\naudio = 'fast.wav'\nbpm = 180\nloop = true\n"
-                  "[[transitions]]\nenter = 'same_beat'");
+    own.load_show(
+        "[segments.slow]\nbpm = 120\n[segments.fast]\naudio = 'fast.wav'\nbpm = 180\nloop = true\n"
+        "[[transitions]]\nenter = 'same_beat'");
     own.say_at(19, "state fast");
     own.run_to(20.5);
     EXPECT_EQ(own.audio[959'999], 0);
@@ -51,7 +53,8 @@ TEST_P(Transitions, ByDefaultLeaveOnTheBarAndBringTheNewCues) {
 }
 
 TEST_P(Transitions, LeaveWhereTheRuleOrTheCommandSays) {
-  start("from = 'a'\nleave = 'cue/door'\n[[transitions]]\nfrom = 'b'\nleave = 'exit'", "cues = [{name = 'x', at = '1s'}, {name = 'door', at = '1.3s'}]");
+  start("from = 'a'\nleave = 'cue/door'\n[[transitions]]\nfrom = 'b'\nleave = 'exit'",
+        "cues = [{name = 'x', at = '1s'}, {name = 'door', at = '1.3s'}]");
   stage.say_at(0.1, "state b");
   stage.say_at(2, "state a");
   stage.say_at(5.4, "state b --at now");
@@ -62,7 +65,8 @@ TEST_P(Transitions, LeaveWhereTheRuleOrTheCommandSays) {
 }
 
 TEST_P(Transitions, EnterAtACueOrWhereTheyLastLeft) {
-  start("to = 'a'\nenter = 'last_left'\n[[transitions]]\nto = 'b'\nenter = 'cue/drop'", "", "cues = [{name = 'drop', at = 'bar 2'}]");
+  start("to = 'a'\nenter = 'last_left'\n[[transitions]]\nto = 'b'\nenter = 'cue/drop'", "",
+        "cues = [{name = 'drop', at = 'bar 2'}]");
   stage.say_at(0.1, "state b --at beat");
   stage.say_at(0.6, "state a --at beat");
   EXPECT_NEAR(stage.position().seconds, 2.1, 1e-9);
@@ -97,13 +101,19 @@ TEST_P(Transitions, ASecondStateReplacesOneThatHasNotBeenHeard) {
 }
 
 TEST_P(Transitions, PickupsAndTailsOverlapAtLoopsAndTransitions) {
-  const std::string edges = "entry = '0.5s'\nexit = '2.5s'\ncues = [{name = 'pickup', at = '0.25s'}]";
+  const std::string edges =
+      "entry = '0.5s'\nexit = '2.5s'\ncues = [{name = 'pickup', at = '0.25s'}]";
   start("leave = 'exit'", edges, edges);
   stage.say_at(3, "state b");
   stage.run_to(6.2);
   EXPECT_EQ(timetable(marks), "entry/a@0.5 loop/a@2.5 exit/a@4.5 transition/b@4.5 entry/b@4.5");
   EXPECT_EQ(timetable(cues), "pickup@0.25 pickup@2.25 pickup@4.25");
-  for (const auto& [frame, level] : {std::pair{95'999, 0.1}, {96'000, 0.2}, {191'999, 0.2}, {192'000, 0.3}, {287'999, 0.3}, {288'000, 0.4}}) {
+  for (const auto& [frame, level] : {std::pair{95'999, 0.1},
+                                     {96'000, 0.2},
+                                     {191'999, 0.2},
+                                     {192'000, 0.3},
+                                     {287'999, 0.3},
+                                     {288'000, 0.4}}) {
     EXPECT_NEAR(stage.audio[frame], level, 1e-6) << frame;
   }
 }
@@ -117,7 +127,8 @@ TEST_P(Transitions, WaitForABoundaryThatLeavesRoomForThePickup) {
 
 TEST_P(Transitions, WithNoticeATelegraphedAttackStillLandsAndTheNextGetsItsWindUp) {
   const Log& told = stage.watch("lead/900ms/cue/");
-  start("notice = '900ms'", "cues = [{name = 'axe', at = '2.3s'}]", "cues = [{name = 'sword', at = '0s'}]");
+  start("notice = '900ms'", "cues = [{name = 'axe', at = '2.3s'}]",
+        "cues = [{name = 'sword', at = '0s'}]");
   stage.say_at(1.5, "state b");
   stage.say_at(3.5, "state a");  // The sword has been telegraphed, so this comes after it.
   stage.run_to(7);
@@ -128,10 +139,16 @@ TEST_P(Transitions, WithNoticeATelegraphedAttackStillLandsAndTheNextGetsItsWindU
 
 TEST(Rules, TheMostSpecificWins) {
   Show show;
-  for (const auto& [from, to] : {std::pair{"boss1", "calm"}, {"*", "calm"}, {"boss*", "*"}, {"fight", "*"}, {"boss2", "*"}}) {
+  for (const auto& [from, to] : {std::pair{"boss1", "calm"},
+                                 {"*", "calm"},
+                                 {"boss*", "*"},
+                                 {"fight", "*"},
+                                 {"boss2", "*"}}) {
     show.rules.push_back({from, to});
   }
-  const auto chosen = [&](Side from, Side to) { return &show.rule_for(from, to) - show.rules.data(); };
+  const auto chosen = [&](Side from, Side to) {
+    return &show.rule_for(from, to) - show.rules.data();
+  };
   EXPECT_EQ(chosen({"x", "", "x"}, {"y", "", "y"}), 0);
   EXPECT_EQ(chosen({"boss1", "", "fight"}, {"calm", "", "calm"}), 1);
   EXPECT_EQ(chosen({"boss2", "", "fight"}, {"calm", "", "calm"}), 2);

@@ -16,7 +16,8 @@ class Synthetic final : public Recording {
   [[nodiscard]] SampleRate rate() const override { return rate_; }
   [[nodiscard]] SongTime length() const override { return rate_.duration(frames_); }
   [[nodiscard]] std::string take_fault() const override { return {}; }
-  [[nodiscard]] bool read(FrameCount first, std::span<float> left, std::span<float> right) const override {
+  [[nodiscard]] bool read(FrameCount first, std::span<float> left,
+                          std::span<float> right) const override {
     if (decoded < frames_ && first + std::ssize(left) > decoded) {
       return false;
     }

@@ -11,7 +11,8 @@ namespace beatd::test {
 struct ShowStage : Stage {
   using Stage::Stage;
 
-  void write_audio(const std::string& name, double seconds, const std::function<float(FrameCount)>& sample) const {
+  void write_audio(const std::string& name, double seconds,
+                   const std::function<float(FrameCount)>& sample) const {
     std::vector<float> samples(static_cast<std::size_t>(std::llround(seconds * 48'000)));
     for (std::size_t frame = 0; frame < samples.size(); ++frame) {
       samples[frame] = sample(static_cast<FrameCount>(frame));
@@ -23,7 +24,9 @@ struct ShowStage : Stage {
     write_audio(name, seconds, [level](FrameCount) { return level; });
   }
   void load_show(std::string_view text) { say("load " + folder.write("show.toml", text)); }
-  [[nodiscard]] float sample_at(double seconds) const { return audio.at(static_cast<std::size_t>(std::llround(seconds * 48'000))); }
+  [[nodiscard]] float sample_at(double seconds) const {
+    return audio.at(static_cast<std::size_t>(std::llround(seconds * 48'000)));
+  }
 
   Folder folder;
 };
@@ -32,7 +35,8 @@ struct ShowStage : Stage {
 inline std::string timetable(const Log& log) {
   std::string text;
   for (const Dispatch& each : log) {
-    text += fmt::format("{}{}@{:g}", text.empty() ? "" : " ", each.event.name, seconds_of(each.event.heard_at));
+    text += fmt::format("{}{}@{:g}", text.empty() ? "" : " ", each.event.name,
+                        seconds_of(each.event.heard_at));
   }
   return text;
 }

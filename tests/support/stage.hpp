@@ -114,7 +114,8 @@ class Stage {
   /// The last commands up to a frame, to explain a failure there.
   [[nodiscard]] std::string story(FrameCount frame) const {
     std::string text;
-    const auto end = std::ranges::upper_bound(said_, frame, {}, &decltype(said_)::value_type::first);
+    const auto end =
+        std::ranges::upper_bound(said_, frame, {}, &decltype(said_)::value_type::first);
     for (auto each = end - std::min<FrameCount>(5, end - said_.begin()); each != end; ++each) {
       text += fmt::format("{} {}; ", each->first - frame, each->second);
     }

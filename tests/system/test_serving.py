@@ -125,7 +125,9 @@ class Serving(Case):
             events = beatd.subscribe("segment/main/entry/")
             self.write("show.toml", text + "[segments.c]\nbmp = 700\n")
             beatd.process.send_signal(signal.SIGHUP)
-            self.assertIn("show.toml:6: there is no key named 'bmp'", beatd.process.stderr.readline())
+            self.assertIn(
+                "show.toml:6: there is no key named 'bmp'", beatd.process.stderr.readline()
+            )
             self.write("show.toml", text + "[segments.c]\nbpm = 700\n")
             beatd.process.send_signal(signal.SIGHUP)
             self.assertIn("reloaded", beatd.process.stderr.readline())

@@ -100,7 +100,8 @@ TEST_F(Live, AShowIsPlayedAndFollowedThroughTheLibrary) {
   const std::vector<float> samples(100'000, 0.1F);
   SndfileHandle(folder.path("a.ogg"), SFM_WRITE, SF_FORMAT_OGG | SF_FORMAT_VORBIS, 1, 44'100)
       .writef(samples.data(), std::ssize(samples));
-  const std::string show = folder.write("show.toml",
+  const std::string show = folder.write(
+      "show.toml",
       "[segments.a]\nbpm = 900\n[segments.b]\nstems = {x = 'a.ogg'}\nbpm = 900\nentry = '0.1s'\n"
       "[playlists.p]\nitems = ['b', 'a']\n[parameters.k]\n"
       "[stingers.s]\naudio = 'a.ogg'\nsync = '50ms'\ncues = [{name = 'inside', at = '0s'}]");
@@ -108,8 +109,9 @@ TEST_F(Live, AShowIsPlayedAndFollowedThroughTheLibrary) {
   std::set<std::string> seen;
   const auto cues = client->on("cue/", [&](const Event& cue) { seen.insert(cue.name); });
   const auto marks = client->on("segment/", [&](const Event& mark) { seen.insert(mark.name); });
-  for (const Ticket& ticket : {client->load({.path = show}), client->set_state("p"), client->stinger("s"),
-                               client->set_layer("x", 0.5), client->set_parameter("k", 1)}) {
+  for (const Ticket& ticket :
+       {client->load({.path = show}), client->set_state("p"), client->stinger("s"),
+        client->set_layer("x", 0.5), client->set_parameter("k", 1)}) {
     EXPECT_EQ(ticket.get().error, "");
   }
   EXPECT_TRUE(eventually([&] { return seen.contains("inside") && seen.contains("entry/b"); }));

@@ -110,43 +110,44 @@ Ticket Client::reload(const When& when) {
 
 Ticket Client::set_state(std::string_view name, const When& when) {
   v1::Command command;
-command.mutable_state()->set_name(std::string(name));
+  command.mutable_state()->set_name(std::string(name));
   return parts_->send(std::move(command), when);
 }
 
 Ticket Client::stinger(std::string_view name, const When& when) {
   v1::Command command;
-command.set_stinger(std::string(name));
+  command.set_stinger(std::string(name));
   return parts_->send(std::move(command), when);
 }
 
 Ticket Client::set_layer(std::string_view name, double gain, Nanoseconds over, const When& when) {
   v1::Command command;
-command.mutable_layer()->set_name(std::string(name));
-command.mutable_layer()->set_value(gain);
-command.mutable_layer()->set_over_ns(over.count());
+  command.mutable_layer()->set_name(std::string(name));
+  command.mutable_layer()->set_value(gain);
+  command.mutable_layer()->set_over_ns(over.count());
   return parts_->send(std::move(command), when);
 }
 
 Ticket Client::set_parameter(std::string_view name, double value, const When& when) {
   v1::Command command;
-command.mutable_parameter()->set_name(std::string(name));
-command.mutable_parameter()->set_value(value);
+  command.mutable_parameter()->set_name(std::string(name));
+  command.mutable_parameter()->set_value(value);
   return parts_->send(std::move(command), when);
 }
 
-Ticket Client::add_cue(std::string_view name, const Place& place, const Payload& payload, const When& when) {
+Ticket Client::add_cue(std::string_view name, const Place& place, const Payload& payload,
+                       const When& when) {
   v1::Command command;
-v1::CueEdit& cue = *command.mutable_add_cue();
-cue.set_name(std::string(name));
-*cue.mutable_at() = wire::to_proto(place);
-cue.mutable_payload()->insert(payload.begin(), payload.end());
+  v1::CueEdit& cue = *command.mutable_add_cue();
+  cue.set_name(std::string(name));
+  *cue.mutable_at() = wire::to_proto(place);
+  cue.mutable_payload()->insert(payload.begin(), payload.end());
   return parts_->send(std::move(command), when);
 }
 
 Ticket Client::remove_cue(std::string_view name, const When& when) {
   v1::Command command;
-command.mutable_remove_cue()->set_name(std::string(name));
+  command.mutable_remove_cue()->set_name(std::string(name));
   return parts_->send(std::move(command), when);
 }
 

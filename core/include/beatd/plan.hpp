@@ -27,7 +27,7 @@ struct Occurrence {
 
 struct Fade {
   PlayerTime start{};
-  SongTime length{};  ///< Zero for no fade.
+  SongTime length{};         ///< Zero for no fade.
   bool equal_power = false;  ///< For a crossfade, rather than against a click.
 };
 
@@ -56,7 +56,7 @@ struct Voice {
   Occurrence occurrence{};
   PlayerTime start{};
   PlayerTime end = kNever;
-  SongTime from{};                ///< The place in the song at `start`.
+  SongTime from{};  ///< The place in the song at `start`.
   /// Events of the song outside these belong to whatever comes before or after.
   SongTime events_from = from;
   SongTime events_to = kForever;
@@ -76,7 +76,9 @@ struct Voice {
     return closing == Closing::cut || closing == Closing::transition;
   }
   /// Whether another voice takes over when this one ends by itself.
-  [[nodiscard]] bool goes_on() const { return closing == Closing::loop || closing == Closing::next; }
+  [[nodiscard]] bool goes_on() const {
+    return closing == Closing::loop || closing == Closing::next;
+  }
   [[nodiscard]] SongTime song_time(PlayerTime time) const { return from + (time - start); }
   [[nodiscard]] PlayerTime player_time(SongTime time) const { return start + (time - from); }
   [[nodiscard]] SongTime to() const { return end == kNever ? kForever : song_time(end); }
@@ -93,7 +95,7 @@ struct Notice {
   std::string name;
   Frame frame;
   Occurrence occurrence;
-  std::string state{};  ///< The new one, if the notice is `state`.
+  std::string state{};                  ///< The new one, if the notice is `state`.
   std::optional<PlayerTime> held_at{};  ///< In place of the frame, if it lies beyond a pause.
 };
 
@@ -118,7 +120,7 @@ struct Plan {
   std::string run_id;
   std::uint64_t version = 0;
   SampleRate rate;
-  Frame horizon;  ///< Nothing is known from here on.
+  Frame horizon;    ///< Nothing is known from here on.
   Frame made_at{};  ///< What was heard before this is as the version before had it.
   FrameCount declick = 0;
   /// A player keeps its place in this list for the whole run.

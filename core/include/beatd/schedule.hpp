@@ -33,7 +33,9 @@ struct Scheduled {
   bool midway = false;  ///< A span cue that was entered after its start.
 
   /// Whether `voice` and `song_time` also give the player's position.
-  [[nodiscard]] bool on_grid() const { return voice != nullptr && voice->role == Voice::Role::grid; }
+  [[nodiscard]] bool on_grid() const {
+    return voice != nullptr && voice->role == Voice::Role::grid;
+  }
 };
 
 /// The selected events whose nearest frame is in [first, end), in order.

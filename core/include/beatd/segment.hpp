@@ -22,7 +22,8 @@ class Recording {
   [[nodiscard]] virtual std::string take_fault() const = 0;
   /// Fills both channels, with silence past the end.
   /// Returns false if those frames are not decoded yet.
-  [[nodiscard]] virtual bool read(FrameCount first, std::span<float> left, std::span<float> right) const = 0;
+  [[nodiscard]] virtual bool read(FrameCount first, std::span<float> left,
+                                  std::span<float> right) const = 0;
   /// It will be read soon, or not for a good while.
   virtual void wake() const {}
   virtual void rest() const {}

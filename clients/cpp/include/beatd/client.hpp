@@ -93,10 +93,12 @@ class Client {
   Ticket previous(const When& when = {});
   Ticket restart(const When& when = {});
   Ticket stinger(std::string_view name, const When& when = {});
-  Ticket set_layer(std::string_view name, double gain, Nanoseconds over = {}, const When& when = {});
+  Ticket set_layer(std::string_view name, double gain, Nanoseconds over = {},
+                   const When& when = {});
   Ticket set_parameter(std::string_view name, double value, const When& when = {});
   /// These edit the segment that is playing.
-  Ticket add_cue(std::string_view name, const Place& place, const Payload& payload = {}, const When& when = {});
+  Ticket add_cue(std::string_view name, const Place& place, const Payload& payload = {},
+                 const When& when = {});
   Ticket remove_cue(std::string_view name, const When& when = {});
   Ticket reload(const When& when = {});
   /// Commands in beatctl's words, which land on one frame or not at all.

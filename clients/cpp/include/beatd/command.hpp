@@ -11,9 +11,9 @@ namespace beatd {
 
 /// Whom a command addresses and when it lands. By default: `main`, as soon as possible.
 struct When {
-  std::string at{};                  ///< `beat`, `bar`, `16n`, `2bars`, `cue`, `cue/NAME`, `exit` or `now`.
-  std::string on{};                  ///< The player whose grid that is, if it is another.
-  Nanoseconds after{};               ///< No sooner than this long from now.
+  std::string at{};     ///< `beat`, `bar`, `16n`, `2bars`, `cue`, `cue/NAME`, `exit` or `now`.
+  std::string on{};     ///< The player whose grid that is, if it is another.
+  Nanoseconds after{};  ///< No sooner than this long from now.
   std::optional<ClientTime> time{};  ///< No sooner than this moment.
   std::string player{};
 };
