@@ -77,8 +77,8 @@ class SndfileDecoder final : public Decoder {
     info_ = {};
     file_.reset(sf_open(path_.c_str(), SFM_READ, &info_));
     if (!file_) {
-      throw file_error(path_,
-                       fmt::format("not audio that beatd can read ({})", sf_strerror(nullptr)));
+      // Its own messages mislead: it calls a bad MP3 a file that does not exist.
+      throw file_error(path_, "not audio that beatd can read, or its header is damaged");
     }
   }
 

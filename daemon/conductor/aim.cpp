@@ -7,7 +7,7 @@ namespace {
 
 void take_default_boundary(Order& order, const std::optional<Selector>& boundary,
                            const std::string& player, const Deck& deck, Frame now) {
-  if (order.timed_by_user || order.boundary || !boundary || deck.stopped(now)) {
+  if (order.timed_by_user || order.boundary || !boundary || deck.silent(now)) {
     return;
   }
   const bool needs_tempo = boundary->kind != EventKind::cue && boundary->kind != EventKind::segment;
@@ -60,7 +60,7 @@ FrameCount longest_pre_entry(const Deck& deck, Frame now) {
 void aim_transition(Order& order, const Step& step, const Deck& deck, Frame now) {
   const auto& transition = std::get<action::Transition>(step.action);
   const Rule& rule = transition.rule;
-  if (transition.stays || deck.stopped(now)) {
+  if (transition.stays || deck.silent(now)) {
     return;
   }
   take_default_boundary(order, rule.leave, step.player, deck, now);

@@ -37,8 +37,7 @@ void Arrangement::cut(Frame frame, Voice::Closing closing, std::optional<SongTim
     return;
   }
   const PlayerTime now = time_at(frame);
-  if (last().start > now) {
-    // In the wait between two songs: the next one never begins.
+  if (waiting(frame)) {
     std::erase_if(player.overlays,
                   [&](const Voice& each) { return each.occurrence == last().occurrence; });
     player.voices.pop_back();
@@ -77,7 +76,7 @@ void Arrangement::cut_overlays(Frame frame) {
 }
 
 void Arrangement::pause(Frame frame) {
-  if (!stopped(frame) && last().start <= time_at(frame)) {
+  if (!stopped(frame) && !waiting(frame)) {
     leave_tail(last(), player.transport.span_at(frame), frame);
   }
   player.transport.set_paused(frame, true);

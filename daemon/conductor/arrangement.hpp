@@ -13,6 +13,10 @@ class Arrangement {
   [[nodiscard]] PlayerTime time_at(Frame frame) const { return player.transport.time_at(frame); }
   [[nodiscard]] bool paused(Frame frame) const { return player.transport.span_at(frame).paused; }
   [[nodiscard]] bool stopped(Frame frame) const;
+  /// In the silence between two items of a playlist. The next is already the last voice.
+  [[nodiscard]] bool waiting(Frame frame) const {
+    return !player.voices.empty() && last().start > time_at(frame);
+  }
   [[nodiscard]] FrameCount declick() const { return declick_; }
   /// Against the click of starting in mid-sound. After a pause the fade of resuming does that.
   [[nodiscard]] Fade declick_fade(Frame frame) const;

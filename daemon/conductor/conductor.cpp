@@ -84,6 +84,12 @@ Receipt Conductor::take(Order order) {
     throw Error(fmt::format("player '{}' reaches no {} in the next 10 minutes", order.timekeeper(),
                             order.boundary ? boundary_text(*order.boundary) : "place to land"));
   }
+  // A stinger's cues may be announced at once, so a later change of grid must not bring it forward.
+  if (receipt.frame && order.boundary && has_step<action::PlayStinger>(order, order.timekeeper())) {
+    const PlayerTime lands =
+        trial.deck(order.timekeeper()).player().transport.time_at(*receipt.frame);
+    pending_.back().order.not_before_time = std::max(order.not_before_time, lands - kSeamGrace);
+  }
   next_id_ += std::max<std::size_t>(order.steps.size(), 1);
   return receipt;
 }
@@ -94,7 +100,7 @@ void Conductor::route(Order& order, Step& step) {
     return has_step<action::Transition>(each.order, step.player);
   };
   // Notice is a promise about the plan as it stands, with any transition that is already in it.
-  const Nanoseconds notice = deck(step.player).route(state).rule.notice;
+  const Nanoseconds notice = deck(step.player).route(state, now_).rule.notice;
   const bool has_notice = notice > Nanoseconds::zero() && !deck(step.player).stopped(now_);
   Frame safe =
       has_notice ? end_of_notice(play_out()[index_of(step.player)].player(), now_, notice) : now_;
@@ -120,7 +126,7 @@ void Conductor::route(Order& order, Step& step) {
     return is_transition(each) && std::ranges::count(then.pending_, each.id, &Pending::id) > 0;
   });
   const Deck& from = then.deck(step.player);
-  step.action = from.route(state);
+  step.action = from.route(state, then.now_);
   order.not_before = std::max(order.not_before, safe);
   aim_transition(order, step, from, then.now_);
 }
@@ -164,7 +170,7 @@ void Conductor::drop_needless_boundary(Order& order) const {
       has_step<action::Play, action::Resume, action::Load, action::Restart>(order, player);
   const bool stopped = deck(player).stopped(now_);
   if ((starts_it && (stopped || deck(player).paused(now_))) ||
-      (stopped && has_step<action::State, action::PlayStinger>(order, player))) {
+      (deck(player).silent(now_) && has_step<action::State, action::PlayStinger>(order, player))) {
     order.boundary.reset();
   }
 }

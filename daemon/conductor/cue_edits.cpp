@@ -28,6 +28,26 @@ std::shared_ptr<const Segment> with_edited_cues(const Segment& segment,
   return with_cues(segment, CueList{std::move(cues), fresh_id});
 }
 
+CueList cues_from_here(const CueList& old, const CueList& edited, SongTime here) {
+  const auto under_way = old.spans_touching(here, here);
+  std::vector<Cue> cues = edited.all();
+  for (Cue& cue : cues) {
+    if (cue.time < here && cue.end() > here &&
+        std::ranges::count(under_way, cue.id, &Cue::id) == 0) {
+      cue.duration = cue.end() - here;
+      cue.time = here;
+    }
+  }
+  for (const Cue* span : under_way) {
+    if (const auto kept = std::ranges::find(cues, span->id, &Cue::id); kept == cues.end()) {
+      cues.emplace_back(*span).duration = here - span->time;
+    } else {
+      kept->duration = std::max(kept->duration, here - kept->time);
+    }
+  }
+  return CueList{std::move(cues), edited.next_id()};
+}
+
 std::shared_ptr<const Show> with_cue_ids_kept(Show edited, const Show& old) {
   for (auto& [name, segment] : edited.segments) {
     const auto before = old.segments.find(name);

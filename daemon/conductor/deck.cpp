@@ -36,7 +36,8 @@ void Deck::run(action::Play /*play*/, Moment moment) {
     return;
   }
   if (cursor_ && !cursor_->has_next() && !stage_.last().was_cut()) {
-    cursor_ = route({.name = now_.state}).cursor;  // A playlist that has played out starts again.
+    cursor_ = route({.name = now_.state}, moment.frame)
+                  .cursor;  // A playlist that has played out starts again.
     select(cursor_ ? cursor_->item().segment : loaded().name.text());
   }
   begin_voice(SongTime::zero(), Voice::Opening::entry, moment);

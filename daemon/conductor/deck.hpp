@@ -35,7 +35,7 @@ class Deck {
   /// Takes a new version of a segment, such as one whose true length has become known.
   void replace(const Segment& old, const std::shared_ptr<const Segment>& segment, Frame frame);
   /// Where a change of state leads from here, and by which rule. Throws Error.
-  [[nodiscard]] action::Transition route(const action::State& state) const;
+  [[nodiscard]] action::Transition route(const action::State& state, Frame frame) const;
 
   [[nodiscard]] const Player& player() const { return stage_.player; }
   Arrangement& stage() { return stage_; }
@@ -44,6 +44,9 @@ class Deck {
   [[nodiscard]] const Show& show() const;
   [[nodiscard]] bool paused(Frame frame) const { return stage_.paused(frame); }
   [[nodiscard]] bool stopped(Frame frame) const { return stage_.stopped(frame); }
+
+  /// Stopped, or waiting between two items: there is no grid to wait for.
+  [[nodiscard]] bool silent(Frame frame) const { return stopped(frame) || stage_.waiting(frame); }
 
  private:
   void run(action::Play play, Moment moment);
@@ -78,7 +81,10 @@ class Deck {
   void begin_next_segment(const Voice& last);
   [[nodiscard]] SongTime place_to_enter(const Entrance& entrance, double beats) const;
 
+  void enter_state(const std::string& state, Moment moment, bool is_news);
   void start_show(Moment moment);
+  /// Gives the voice that is playing the cues of the loaded segment.
+  void take_new_cues(const Segment& sounding, Frame frame);
   void update_layers(Frame frame, FrameCount length);
   [[nodiscard]] double value_of(const std::string& parameter) const;
   [[nodiscard]] double speed_from_parameters() const;

@@ -13,7 +13,7 @@ const Show& Deck::show() const {
   return *now_.show;
 }
 
-action::Transition Deck::route(const action::State& state) const {
+action::Transition Deck::route(const action::State& state, Frame frame) const {
   action::Transition way{.state = state.name};
   if (state.step == 0) {
     way.segment = named(show().states, "state", state.name);
@@ -23,6 +23,8 @@ action::Transition Deck::route(const action::State& state) const {
     }
   } else if (!cursor_) {
     throw Error(fmt::format("player '{}' is not playing a playlist", player().name));
+  } else if (state.step > 0 && stage_.waiting(frame)) {
+    way = {.state = now_.state, .cursor = cursor_};
   } else if (state.step > 0 && !cursor_->has_next()) {
     throw Error("this is the last item of the playlist");
   } else {
@@ -46,17 +48,31 @@ action::Transition Deck::route(const action::State& state) const {
   if (way.rule.enter.kind == Entrance::Kind::cue) {
     static_cast<void>(show().segments.at(way.segment)->score->time_of(CueName{way.rule.enter.cue}));
   }
-  way.stays = state.step == 0 && state.name == now_.state;
+  if (beyond_bridge_ && way.rule.bridge == now_.segment->name.text()) {
+    // It is on that bridge already.
+    way.rule.bridge.clear();
+    way.rule.leave = Selector{.kind = EventKind::segment};
+  }
+  const auto current = show().states.find(now_.state);
+  way.stays = state.step == 0 && current != show().states.end() &&
+              current->second == show().states.at(state.name);
   return way;
 }
 
-void Deck::run(const action::State& state, Moment moment) { run(route(state), moment); }
+void Deck::run(const action::State& state, Moment moment) {
+  run(route(state, moment.frame), moment);
+}
 
 void Deck::run(const action::Transition& transition, Moment moment) {
-  const bool from_silence =
+  const bool over =
       stopped(moment.frame) && (player().voices.empty() || stage_.last().was_cut() || rung_out_);
-  if (transition.stays && !from_silence) {
+  const bool from_silence = over || stage_.waiting(moment.frame);
+  if (transition.stays && !over) {
+    enter_state(transition.state, moment, transition.state != now_.state);
     return;
+  }
+  if (from_silence) {
+    stage_.cut(moment.frame);
   }
   const Rule& rule = transition.rule;
   const PlayerTime now = stage_.time_at(moment.frame);
@@ -72,7 +88,6 @@ void Deck::run(const action::Transition& transition, Moment moment) {
     stage_.cut(moment.frame, Voice::Closing::transition, rule.fade_out.from(*old.score, here));
   }
   ++transitions_;
-  now_.state = transition.state;
   cursor_ = transition.cursor;
   beyond_bridge_.reset();
   if (!rule.bridge.empty() && !from_silence) {
@@ -93,8 +108,15 @@ void Deck::run(const action::Transition& transition, Moment moment) {
   if (lead_in > SongTime::zero()) {
     stage_.add_pre_entry();
   }
-  announce("state", moment);
-  stage_.player.notices.back().state = now_.state;
+  enter_state(transition.state, moment, true);
+}
+
+void Deck::enter_state(const std::string& state, Moment moment, bool is_news) {
+  now_.state = state;
+  if (is_news) {
+    announce("state", moment);
+    stage_.player.notices.back().state = state;
+  }
 }
 
 void Deck::start_show(Moment moment) {
@@ -203,7 +225,18 @@ void Deck::run(const action::EditCues& edit, Moment moment) {
   static_cast<void>(loaded());
   const bool playing_one = edit.segment.empty() || edit.segment == loaded().name.text();
   const auto old = playing_one ? now_.segment : named(show().segments, "segment", edit.segment);
+  extend_to(stage_.time_at(moment.frame) + SongTime{1});
+  const auto sounding = stopped(moment.frame) ? nullptr : stage_.last().segment;
   replace(*old, with_edited_cues(*old, edit), moment.frame);
+  if (playing_one && sounding) {
+    take_new_cues(*sounding, moment.frame);
+  }
+}
+
+void Deck::take_new_cues(const Segment& sounding, Frame frame) {
+  const SongTime here = stage_.last().song_time(stage_.time_at(frame));
+  stage_.last().segment =
+      with_cues(sounding, cues_from_here(sounding.score->cues, loaded().score->cues, here));
 }
 
 void Deck::run(const action::Reload& reload, Moment moment) {
@@ -212,9 +245,9 @@ void Deck::run(const action::Reload& reload, Moment moment) {
   const auto require = [&](const std::string& segment) {
     if (!edited->segments.contains(segment)) {
       throw Error(
-          fmt::format("the edited show lacks the segment '{}', which is playing; move to "
-                      "another state first, or load it afresh",
-                      wire::printable(segment)));
+          fmt::format("the edited show lacks the segment '{}', which player '{}' has loaded; "
+                      "move that player to another state first",
+                      wire::printable(segment), player().name));
     }
   };
   now_.show = edited;
@@ -234,7 +267,7 @@ void Deck::run(const action::Reload& reload, Moment moment) {
   repeats_left_ = repeats;
   if (!stopped(moment.frame)) {
     // The pass that is playing keeps its audio and tempo, and takes only the cues.
-    stage_.last().segment = with_cues(*stage_.last().segment, loaded().score->cues);
+    take_new_cues(*stage_.last().segment, moment.frame);
     settle(stage_.time_at(moment.frame));
   }
 }

@@ -1,6 +1,6 @@
 #include "engine/engine.hpp"
 
-#include <map>
+#include <utility>
 
 namespace beatd {
 namespace {
@@ -53,9 +53,14 @@ void Engine::set_click(bool on) {
   top_up_at_ = {};
 }
 
-void Engine::refuse_waiting(const Error& error) {
-  for (; !waiting_.empty(); waiting_.pop_front()) {
-    waiting_.front().done(error);
+void Engine::give_up() {
+  for (const Job& job : std::exchange(waiting_, {})) {
+    job.done(Error("the audio device is not running"));
+  }
+  if (flight_) {
+    for (const auto& [job, receipt] : std::exchange(flight_->jobs, {})) {
+      job.done(Error("the audio device is not running; the command takes effect if it comes back"));
+    }
   }
 }
 

@@ -33,8 +33,8 @@ class Engine {
 
   void submit(Job job);
   void set_click(bool on);
-  /// Fails the jobs that have not been offered to the callback.
-  void refuse_waiting(const Error& error);
+  /// Answers every job, for when the callback has stopped coming.
+  void give_up();
 
   /// Offers the callback a new mix, if one is needed and none is in flight.
   void propose();

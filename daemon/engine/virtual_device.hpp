@@ -37,10 +37,10 @@ class VirtualDevice {
  private:
   void dispatch(DaemonTime now);
 
+  Renderer renderer_;
   Options options_;
   Listener listener_;
   Timeline timeline_;
-  Renderer renderer_;
   Engine engine_;
   std::vector<Dispatcher> dispatchers_;
   std::vector<float> stereo_;

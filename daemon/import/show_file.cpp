@@ -51,24 +51,23 @@ Playlist read_playlist(const std::string& name, const Section& section, const Sh
   return playlist;
 }
 
-/// A rule that names a cue must find it in the segments that it names.
+/// A rule that names a cue must find it in the segment that it names or, for a playlist or a
+/// wildcard, in some segment.
 void check_cue(const Section& where, const Show& show, const std::string& side,
                const Selector& cue) {
   const auto state = show.states.find(side);
-  const auto segment =
-      state == show.states.end() ? show.segments.end() : show.segments.find(state->second);
-  if (segment == show.segments.end() || cue.name.empty()) {
-    return;
-  }
+  const bool one = state != show.states.end() && show.segments.contains(state->second);
   std::vector<std::string> names;
-  for (const Cue& each : segment->second->score->cues.all()) {
-    if (cue.matches_name(each.name)) {
-      return;
+  for (const auto& [name, segment] : show.segments) {
+    for (const Cue& each : !one || name == state->second ? std::span(segment->score->cues.all())
+                                                         : std::span<const Cue>{}) {
+      if (cue.matches_name(each.name)) {
+        return;
+      }
+      names.push_back(each.name);
     }
-    names.push_back(each.name);
   }
-  throw where.error(
-      fmt::format("in '{}', {}", segment->first, wire::unknown_name("cue", cue.name, names)));
+  throw where.error(fmt::format("in '{}', {}", side, wire::unknown_name("cue", cue.name, names)));
 }
 
 Rule read_rule(const Section& section, const Show& show) {

@@ -51,10 +51,11 @@ void Commander::run(const std::stop_token& stop) {
       in_order_.pop_front();
     }
     const bool device_lost = state_.ready() && !state_.device_running();
-    if (device_lost) {
-      engine_.refuse_waiting(Error("the audio device is not running"));
+    if (!device_lost) {
+      engine_.propose();
+    } else if (state_.device_gone()) {
+      engine_.give_up();
     }
-    engine_.propose();
 
     const bool busy = (engine_.busy() && !device_lost) || !in_order_.empty();
     std::unique_lock lock(mutex_);

@@ -64,11 +64,6 @@ v1::Receipt Daemon::command(v1::Command command) {
   auto future = answer->get_future();
   commander_->post(std::move(command),
                    [answer](const v1::Reply& reply) { answer->set_value(reply); });
-  while (future.wait_for(50ms) == std::future_status::timeout) {
-    if (!state_.device_running()) {
-      throw Error("the audio device is not running");
-    }
-  }
   const v1::Reply reply = future.get();
   if (reply.has_error()) {
     throw Error(reply.error());
@@ -81,6 +76,9 @@ void Daemon::open_to_requests() {
 }
 
 void Daemon::fade_out() {
+  if (!state_.device_running()) {
+    return;
+  }
   v1::Command stop_all;
   for (const Player& player : state_.timeline().plan->players) {
     v1::Command& stop = *stop_all.mutable_batch()->add_commands();
@@ -93,7 +91,7 @@ void Daemon::fade_out() {
     std::this_thread::sleep_until(
         steady_time(std::min(heard + declick_ + 5ms, daemon_now() + kFadeOutLimit)));
   } catch (const Error&) {
-    // With no device there is nothing to fade.
+    // The device has just gone, so there is nothing to fade.
   }
 }
 

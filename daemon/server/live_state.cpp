@@ -40,6 +40,11 @@ bool LiveState::device_running() {
   return callback_is_recent();
 }
 
+bool LiveState::device_gone() {
+  const auto lock = lock_and_update();
+  return !callback_is_recent() && daemon_now() - latest_.woke_at > std::chrono::seconds{3};
+}
+
 std::uint64_t LiveState::dropouts() {
   const auto lock = lock_and_update();
   return clock_.dropouts();

@@ -23,6 +23,8 @@ class LiveState {
   Repertoires repertoires();
   /// False once the callback has stopped coming.
   bool device_running();
+  /// True once it has stayed away too long for a hiccup.
+  bool device_gone();
   std::uint64_t dropouts();
   v1::Status status();
 

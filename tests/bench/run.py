@@ -71,9 +71,7 @@ def show(folder):
         )
         start = time.perf_counter()
         with daemon("play", folder / "big.toml") as beatd:
-            print(
-                f"{count} segments of 500 cues: answering {time.perf_counter() - start:.3f} s after launch"
-            )
+            print(f"{count} segments: answering {time.perf_counter() - start:.3f} s after launch")
             print("  state", round_trips(beatd, 50, command={"state": {"name": "s7"}}))
 
 

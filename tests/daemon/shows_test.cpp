@@ -151,6 +151,29 @@ TEST_F(Shows, FilesFoldersAndM3usMakeAnEvening) {
   EXPECT_THAT(stage.errors, ElementsAre(HasSubstr("last item")));
 }
 
+TEST_F(Shows, CommandsInAPlaylistsWaitActAtOnce) {
+  stage.write_level("p.wav", 2, 0.1F);
+  stage.load_show(
+      "start = 'list'\n[playlists.list]\nitems = ['a', 'p', 'a', 'p']\nwait = '5s'\n"
+      "[segments.a]\nbpm = 120\nexit = 'bar 2'\n[segments.b]\nbpm = 120\n[segments.p]\naudio = "
+      "'p.wav'\n"
+      "entry = '0.5s'\ncues = [{name = 'pickup', at = '0s'}]");
+  stage.say_at(3, "next");
+  stage.say_at(6, "next");
+  stage.say_at(9, "state b");
+  stage.run_to(16);
+  EXPECT_EQ(timetable(entries), "entry/a@0 entry/p@3.5 entry/a@6 entry/b@9");
+  EXPECT_EQ(timetable(cues), "pickup@3");
+}
+
+TEST_F(Shows, ANewGridDoesNotBringAStingerForward) {
+  start_with_stingers();
+  stage.say_at(0.1, "stinger whoosh --at bar");
+  stage.say_at(1, "seek 1.9s");
+  stage.run_to(4);
+  EXPECT_EQ(timetable(cues), "windup@2.5 blow@3.1");
+}
+
 TEST_F(Shows, CuesComeAndGoAtRunTime) {
   const Log& told = stage.watch("lead/1s/cue/");
   stage.load_show(
@@ -162,6 +185,16 @@ TEST_F(Shows, CuesComeAndGoAtRunTime) {
   EXPECT_EQ(cues.at(0).event.payload, (Payload{{"damage", "3"}}));
   EXPECT_EQ(told.at(1).event.revision, Revision::cancelled);
   EXPECT_EQ(catalogue_of("", stage.device().repertoires()).segments(0).cues(0).name(), "new");
+}
+
+TEST_F(Shows, ASpanThatIsEditedAroundThePlayheadStillStartsAndEnds) {
+  const Log& ends = stage.watch("cue_end/");
+  stage.load(silent(score_at(120, {cue("old", 0.5, 9)})));
+  stage.say_at(1, "add-cue new 0s --duration 3s");
+  stage.say_at(2, "remove-cue old");
+  stage.run_to(10);
+  EXPECT_EQ(timetable(cues), "old@0.5 new@1");
+  EXPECT_EQ(timetable(ends), "old@2 new@3");
 }
 
 TEST_F(Shows, AReloadTakesEffectWithoutStoppingAndABadOneChangesNothing) {
@@ -196,6 +229,7 @@ TEST_F(Shows, AreCheckedWholeWithFileLineAndTheNearestName) {
            {"[[transitions]]\nto = 'combot'",
             ":4: there is no segment, playlist or state named 'combot'; the nearest is 'combat'"},
            {"[[transitions]]\nto = 'combat'\nenter = 'cue/x'", ":5: in 'combat', there is no cue"},
+           {"[[transitions]]\nleave = 'cue/x'", ":4: in '*', there is no cue"},
            {"[playlists.p]\nitems = ['comba']", ":4: there is no segment named 'comba'"},
            {"[layers]\ndrums = 0", ":4: there is no stem"},
            {"[stingers.s]\nsync = '1s'", ":3: 'audio' is missing"},

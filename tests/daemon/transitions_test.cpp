@@ -90,6 +90,15 @@ TEST_P(Transitions, GoOverABridge) {
   EXPECT_EQ(timetable(entries), "entry/a@0 entry/c@2 entry/b@4");
 }
 
+TEST_P(Transitions, CrossABridgeOnceAndIgnoreAnotherNameForTheSameMusic) {
+  start("bridge = 'c'\n[states]\ncalm = 'a'");
+  stage.say_at(1, "state b");
+  stage.say_at(2.5, "state a");
+  stage.say_at(4.5, "state calm");
+  stage.run_to(7);
+  EXPECT_EQ(timetable(entries), "entry/a@0 entry/c@2 entry/a@4");
+}
+
 TEST_P(Transitions, ASecondStateReplacesOneThatHasNotBeenHeard) {
   start("");
   stage.say_at(0.5, "state b");
