@@ -10,8 +10,7 @@ function(add_test_program name)
   target_compile_definitions(${name} PRIVATE BEATD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # The tests' own code takes longer to optimise than to run.
   target_compile_options(${name} PRIVATE -O0 -Wno-sign-compare)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
-    ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/threads/tsan.supp")
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180)
 endfunction()
 
 add_test_program(thread_tests threads)
