@@ -19,3 +19,8 @@ target_compile_options(beatd_daemon PRIVATE -ffp-contract=fast)
 
 add_executable(beatd main.cpp)
 target_link_libraries(beatd PRIVATE beatd_daemon CLI11::CLI11)
+
+if(BEATD_SANITIZE STREQUAL "thread")
+  target_compile_options(beatd_daemon
+    PUBLIC -Wno-tsan -include "${PROJECT_SOURCE_DIR}/cmake/queue_annotations.hpp")
+endif()
