@@ -17,8 +17,10 @@ constexpr auto kHeartbeatEvery = 500ms;
 constexpr auto kLongestSleep = 25ms;
 /// zmq_poll counts whole milliseconds, so the last of a wait is left to a finer sleep.
 constexpr auto kFineWait = 2ms;
+/// A little less than a message takes to reach a subscriber on this machine. It is sent that early.
+constexpr auto kTransit = 150us;
 /// Messages are built this long before they are due, so that only the send is left.
-constexpr auto kPrepareAhead = 250us;
+constexpr auto kPrepareAhead = kTransit + 250us;
 /// Subscriptions taken in one turn, so that a flood of them cannot hold back a beat.
 constexpr int kSubscriptionsAtOnce = 64;
 
@@ -47,7 +49,7 @@ void Publisher::run(const std::stop_token& stop) {
     DaemonTime due = DaemonTime::max();
     if (device_running_) {
       for (auto& message : feeds_.poll(timeline, daemon_now() + kPrepareAhead)) {
-        platform::wait_precisely(steady_time(message.due));
+        platform::wait_precisely(steady_time(message.due - kTransit));
         send(message.event);
       }
       due = feeds_.next_due(timeline.clock) - kPrepareAhead;
