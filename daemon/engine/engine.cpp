@@ -103,10 +103,13 @@ void Engine::propose() {
 
 void Engine::take_jobs(Flight& flight) {
   std::deque<Job> not_ready;
+  bool behind_load = false;
   for (; !waiting_.empty(); waiting_.pop_front()) {
     Job& job = waiting_.front();
     const std::size_t taken = flight.jobs.size();
-    if (!take_job(job, flight)) {
+    // Commands may pass a jump that waits, but not a load: they are about what it loads.
+    if (behind_load || !take_job(job, flight)) {
+      behind_load = behind_load || std::ranges::any_of(job.order.steps, holds<action::Load>);
       not_ready.push_back(std::move(job));
     } else if (flight.jobs.size() > taken) {
       // A jump that is still waiting for its audio must not undo a later one.

@@ -156,6 +156,19 @@ TEST(Playback, AJumpWaitsForItsAudioWhileTheMusicGoesOn) {
   EXPECT_EQ(stage.device().starved_blocks(), 0);
 }
 
+TEST(Playback, CommandsKeepTheirPlaceBehindALoadThatWaits) {
+  const auto audio = std::make_shared<Synthetic>(SampleRate{}, 480'000, frame_number);
+  audio->decoded = 0;
+  Stage stage;
+  stage.load(song(score_at(120), audio));
+  stage.say("seek 5s");
+  stage.run_to(0.5);
+  audio->decoded = 480'000;
+  stage.run_to(1);
+  EXPECT_THAT(stage.errors, IsEmpty());
+  EXPECT_EQ(stage.position().seconds, 5.5);
+}
+
 TEST(Playback, AProvisionalLengthIsCorrected) {
   auto guessed = std::make_shared<Segment>(*song(score_at(120), 48'000, frame_number));
   guessed->length = kForever;
