@@ -23,7 +23,6 @@ class AudioFile final : public Recording {
   [[nodiscard]] std::string take_fault() const override;
   bool read(FrameCount first, std::span<float> left, std::span<float> right) const override;
 
-  [[nodiscard]] int channels() const { return format_.channels; }
   /// Waits until the whole file is decoded, so that its length is final.
   void finish() const;
 

@@ -65,7 +65,7 @@ action::State state_action(const v1::StateChange& state) {
 }
 
 action::EditCues new_cue_action(const v1::CueEdit& cue) {
-  if (cue.name().empty() || cue.name().size() > 1024 || cue.duration_seconds() < 0) {
+  if (cue.name().empty() || cue.name().size() > kLongestCueName || cue.duration_seconds() < 0) {
     throw Error("a cue needs a name of at most 1024 bytes, and a duration that is not negative");
   }
   return {cue.name(), cue.segment(), wire::from_proto(cue.at()),

@@ -9,8 +9,6 @@
 namespace beatd {
 namespace {
 
-constexpr std::size_t kLongestCueName = 1024;
-
 bool parse_ramp(std::string_view cell) {
   const std::string text = wire::lower(cell);
   if (text == "yes" || text == "true" || text == "1" || text == "x" || text == "ramp") {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "beatd/error.hpp"
+#include "beatd/wire/text.hpp"
 
 namespace beatd::wire {
 
@@ -72,7 +73,7 @@ v1::Place to_proto(const Place& place) {
 }
 
 SongTime checked_song_time(double seconds) {
-  if (!std::isfinite(seconds) || std::abs(seconds) > 365 * 86'400.0) {
+  if (!std::isfinite(seconds) || std::abs(seconds) > kLongestSeconds) {
     throw Error("a time must be a number of seconds, of at most a year");
   }
   return song_time(seconds);

@@ -14,7 +14,6 @@ namespace beatd::wire {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
-constexpr double kLongestSeconds = 365 * 86'400.0;
 
 std::optional<int> to_count(std::string_view text) {
   const auto number = to_number(text);

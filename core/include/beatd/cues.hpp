@@ -12,6 +12,8 @@ namespace beatd {
 
 using Payload = std::map<std::string, std::string>;
 
+constexpr std::size_t kLongestCueName = 1024;  ///< In bytes.
+
 /// A named point in a song or, with a duration, a span.
 struct Cue {
   std::string name;

@@ -10,6 +10,9 @@
 /// Times, tempos and meters as people write them. The parsers throw Error.
 namespace beatd::wire {
 
+/// The largest time that is taken from a user, as text or in a message.
+constexpr double kLongestSeconds = 365 * 86'400.0;
+
 std::string_view trim(std::string_view text);
 /// Lowers ASCII letters only.
 std::string lower(std::string_view text);
