@@ -3,17 +3,20 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-pkg_check_modules(audio REQUIRED IMPORTED_TARGET GLOBAL portaudio-2.0 sndfile libmpg123)
+pkg_check_modules(audio REQUIRED IMPORTED_TARGET GLOBAL portaudio-2.0 sndfile libmpg123 taglib)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(QUEUE_INCLUDE readerwriterqueue.h PATH_SUFFIXES readerwriterqueue REQUIRED)
 
+add_subdirectory(formats)
+
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/formats/[^/]*$")
 add_library(beatd_daemon STATIC ${sources})
 target_include_directories(beatd_daemon PUBLIC .)
 target_include_directories(beatd_daemon SYSTEM PUBLIC "${QUEUE_INCLUDE}")
 target_link_libraries(beatd_daemon
-  PUBLIC beatd_wire beatd_platform spdlog::spdlog PkgConfig::audio
-  PRIVATE ICU::uc nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus "${CSV_LIBRARY}")
+  PUBLIC beatd_formats beatd_platform spdlog::spdlog PkgConfig::audio
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 # The sinc reader's multiply-adds are fused only if the compiler may.
 target_compile_options(beatd_daemon PRIVATE -ffp-contract=fast)
 

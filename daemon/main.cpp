@@ -60,8 +60,9 @@ void add_load_options(CLI::App& app, Arguments& arguments,
       app.add_option(option.name, option.help)
           ->type_name(option.value)
           ->expected(1)
-          ->multi_option_policy(option.name == "--map" ? CLI::MultiOptionPolicy::TakeAll
-                                                       : CLI::MultiOptionPolicy::Throw)
+          ->multi_option_policy(option.help.ends_with("may be repeated")
+                                    ? CLI::MultiOptionPolicy::TakeAll
+                                    : CLI::MultiOptionPolicy::Throw)
           ->each([&words, option](const std::string& value) {
             words.insert(words.end(), {option.name, value});
           });
@@ -90,16 +91,24 @@ void add_seconds(CLI::App& app, const OptionHelp& option, std::optional<double>&
 }
 
 void add_score_options(CLI::App& app, Arguments& arguments) {
-  add_load_options(app, arguments,
-                   {{"--bpm", "N", "Quarter notes a minute, or another note as in 4d=60"},
-                    {"--meter", "M", "4/4 by default; also 6/8, 7/8, 3+2+2/8"},
-                    {"--first-downbeat", "TIME", "Where bar 1 starts; may be negative"},
-                    {"--map", "FILE", "A file of cues or tempo changes; may be repeated"}});
+  add_load_options(
+      app, arguments,
+      {{"--bpm", "N", "Quarter notes a minute, or another note as in 4d=60"},
+       {"--meter", "M", "4/4 by default; also 6/8, 7/8, 3+2+2/8"},
+       {"--first-downbeat", "TIME", "Where bar 1 starts; may be negative"},
+       {"--map", "FILE", "Markers, MIDI, a chart or a list of beats; may be repeated"},
+       {"--fps", "RATE", "The frame rate of timecode in a map, as in 25 or 29.97"},
+       {"--time-unit", "UNIT", "What a map's plain numbers count: s, ms, samples, ..."},
+       {"--map-rate", "HZ", "The rate of a map's times in samples, if not the song's"},
+       {"--map-start", "TIME", "The time or timecode in a map at which the song begins"},
+       {"--encoding", "NAME", "Of a map that is not Unicode, as in windows-1252"},
+       {"--notes", "TRACK", "A MIDI track whose notes become cues; may be repeated"},
+       {"--ignore-tags", "", "Leave out the cues, loop and tempo in the audio file"}});
 }
 
 void add_music_options(CLI::App& app, Arguments& arguments) {
   app.add_option("songs", arguments.songs,
-                 "Audio files, folders, M3Us or one show file; with none, --bpm is a silent clock");
+                 "Songs, charts, folders, M3Us or one show; with none, --bpm is a silent clock");
   add_score_options(app, arguments);
   add_load_options(app, arguments,
                    {{"--loop", "", "Loop the song without a gap"},
@@ -159,6 +168,11 @@ int run(int argc, char** argv) {
   add_score_options(examine, arguments);
   examine.add_flag("--json", arguments.inspect.json, "Print a line of JSON for each song");
   add_seconds(examine, {"--until", "SECONDS", "List beats up to here"}, arguments.inspect.until);
+
+  examine.add_option("--write-show", arguments.inspect.show, "Save it as a new show file")
+      ->type_name("FILE");
+  examine.add_option("--write-labels", arguments.inspect.labels, "Save it as Audacity labels")
+      ->type_name("FILE");
 
   auto& devices = *app.add_subcommand("devices", "List the audio outputs");
 

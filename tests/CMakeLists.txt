@@ -13,6 +13,7 @@ function(add_test_program name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180)
 endfunction()
 
+add_subdirectory(fuzz)
 add_test_program(thread_tests threads)
 if(NOT BEATD_SANITIZE STREQUAL "thread")
   add_test_program(unit_tests core proto daemon client)

@@ -29,6 +29,10 @@ void check_bpm(double bpm) {
   }
 }
 
+double gap_before(const TempoSection& section, const TempoSection& before) {
+  return section.seconds - before.seconds - seconds_in(before, section.quarter - before.quarter);
+}
+
 TempoMap::TempoMap(double bpm, double first_downbeat)
     : TempoMap({{.quarter = {}, .seconds = first_downbeat, .bpm = bpm}}) {}
 
@@ -68,6 +72,21 @@ void TempoMap::change_at_time(double seconds, double bpm, bool ramp) {
   const bool glides = ramp && bpm != last.bpm;
   const double mean_bpm = glides ? (bpm - last.bpm) / std::log(bpm / last.bpm) : last.bpm;
   change(last.quarter + (seconds - last.seconds) * mean_bpm / 60, bpm, ramp);
+}
+
+void TempoMap::jump(TempoSection to) {
+  check_bpm(to.bpm);
+  if (to.quarter < sections_.back().quarter || to.seconds < sections_.back().seconds) {
+    throw Error("this tempo change lies before the one above it");
+  }
+  sections_.push_back(to);
+}
+
+void TempoMap::start_at(double first_downbeat) {
+  const double shift = first_downbeat - to_seconds(time_of({}));
+  for (TempoSection& section : sections_) {
+    section.seconds += shift;
+  }
 }
 
 SongTime TempoMap::time_of(Quarters quarter) const {

@@ -21,7 +21,7 @@ class SndfileDecoder final : public Decoder {
     open();
     const int encoding = info_.format & SF_FORMAT_SUBMASK;
     format_ = {.rate = {info_.samplerate},
-               .channels = info_.channels,
+
                .frames = info_.frames,
                // Plain samples, in any container, and FLAC.
                .seeks_exactly = info_.seekable != 0 && encoding <= SF_FORMAT_ALAW,

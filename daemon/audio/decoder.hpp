@@ -12,7 +12,7 @@ namespace beatd {
 /// What a file's header says.
 struct AudioFormat {
   SampleRate rate;
-  int channels = 0;
+
   std::optional<FrameCount> frames{};
   /// Whether seek() lands on the very sample. If not, the file is decoded once, in order.
   bool seeks_exactly = false;

@@ -48,7 +48,7 @@ class Mp3Decoder final : public Decoder {
     // Should the rate change inside the file, the library converts to the first.
     mpg123_format_none(handle);
     mpg123_format(handle, rate, channels, encoding);
-    format_ = {.rate = {static_cast<int>(rate)}, .channels = info.mode == MPG123_M_MONO ? 1 : 2};
+    format_ = {.rate = {static_cast<int>(rate)}};
 
     long delay = -1;
     mpg123_getstate(handle, MPG123_ENC_DELAY, &delay, nullptr);

@@ -1,55 +1,47 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include "audio/decoder.hpp"
-#include "beatd/grid.hpp"
-#include "beatd/wire/text.hpp"
+#include <fstream>
+
+#include "cli/export.hpp"
 #include "cli/report.hpp"
 #include "cli/subcommands.hpp"
 #include "import/files.hpp"
+#include "import/map_reading.hpp"
 #include "import/show_file.hpp"
 #include "import/song_list.hpp"
 
 namespace beatd::cli {
 namespace {
 
-/// Songs and maps are told apart by content. What is neither is judged by its name, so that
-/// the error is about the right thing.
-bool is_audio(const std::filesystem::path& path) {
-  check_readable(path);
-  try {
-    return open_decoder(path) != nullptr;
-  } catch (const Error&) {
-    return has_audio_ending(path);
-  }
-}
+struct Inspected {
+  std::string title;
+  Song song;
+};
 
-void inspect_show(const std::string& file, const InspectOptions& options) {
+void add_show(const std::string& file, std::vector<Inspected>& found) {
   const Show show = read_show(file, Decoding::to_the_end);
-  const auto print = [&](const std::string& title, const Segment& segment) {
-    fmt::print("{}\n", options.json ? json_report(title, segment, options.until)
-                                    : text_report(title, segment));
-  };
+  for (const std::string& warning : show.warnings) {
+    spdlog::warn(warning);
+  }
   for (const auto& [name, segment] : show.segments) {
-    print(fmt::format("{}: segments.{}", as_utf8(file), name), *segment);
+    found.push_back({fmt::format("{}: segments.{}", as_utf8(file), name), {*segment}});
   }
   for (const auto& [name, stinger] : show.stingers) {
-    print(fmt::format("{}: stingers.{}", as_utf8(file), name), *stinger.segment);
+    found.push_back({fmt::format("{}: stingers.{}", as_utf8(file), name), {*stinger.segment}});
   }
 }
 
-}  // namespace
-
-void inspect(const v1::Load& settings, const InspectOptions& options) {
-  // Each map belongs to the song before it, or to the only song. With no song, each stands alone.
+/// Each map belongs to the song before it, or to the only song. With no song, each stands alone.
+std::vector<v1::Load> group_files(const v1::Load& settings, const std::vector<std::string>& files) {
   std::vector<v1::Load> songs;
   std::vector<std::string> early_maps;
-  for (const std::string& file : options.files) {
+  for (const std::string& file : files) {
     if (is_show_file(file)) {
-      inspect_show(file, options);
-    } else if (is_audio(file)) {
-      songs.push_back(settings);
-      songs.back().set_path(file);
+      continue;
+    }
+    if (is_audio(file)) {
+      songs.emplace_back(settings).set_path(file);
     } else if (songs.empty()) {
       early_maps.push_back(file);
     } else {
@@ -60,27 +52,85 @@ void inspect(const v1::Load& settings, const InspectOptions& options) {
   for (const std::string& map : early_maps) {
     (has_song ? songs.front() : songs.emplace_back(settings)).add_maps(map);
   }
-  if (songs.empty() && !options.files.empty()) {
-    return;
-  }
-  if (songs.empty() && !settings.has_bpm() && settings.maps().empty()) {
+  if (files.empty() && !settings.has_bpm() && settings.maps().empty()) {
     throw Error("name a song, a tempo map or a cue file to inspect");
   }
-  if (songs.empty()) {
-    songs.push_back(settings);
-  }
+  return files.empty() ? std::vector{settings} : songs;
+}
 
-  for (const v1::Load& load : songs) {
-    const Song song = open_song(load, Decoding::to_the_end);
-    for (const std::string& warning : song.warnings) {
-      spdlog::warn(warning);
-    }
-    const std::string file =
-        as_utf8(!load.path().empty() || load.maps().empty() ? load.path()
-                                                            : load.maps(load.maps_size() - 1));
-    fmt::print("{}\n", options.json ? json_report(file, *song.segment, options.until)
-                                    : text_report(file, *song.segment));
+Inspected inspect_song(v1::Load load) {
+  const bool alone = load.path().empty() && !load.maps().empty();
+  const std::string file = alone ? *load.maps().rbegin() : load.path();
+  Song song = open_song(load, Decoding::to_the_end, Opening::to_inspect);
+  if (alone && song.has_audio_nearby) {
+    load.set_path(file);
+    load.mutable_maps()->RemoveLast();
+    song = open_song(load, Decoding::to_the_end);
+  } else if (alone) {
+    song.segment.name = as_utf8(std::filesystem::path(file).stem().string());
   }
+  warn_of_silent_parts(song);
+  for (const std::string& warning : song.warnings) {
+    spdlog::warn(warning);
+  }
+  return {as_utf8(file), std::move(song)};
+}
+
+/// The file may hold someone's edits, so it is never replaced.
+void write_new_file(const std::string& path, const std::string& text) {
+  if (path == "-") {
+    fmt::print("{}", text);
+  } else if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
+    throw file_error(path, "it exists already; remove it, or choose another name");
+  } else if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
+    throw file_error(path, "it cannot be written");
+  }
+}
+
+void write_exports(const std::vector<Inspected>& found, const InspectOptions& options) {
+  if (!options.show.empty() && std::ranges::any_of(options.files, is_show_file)) {
+    throw Error("--write-show takes songs and maps; a show file is editable as it is");
+  }
+  if (!options.labels.empty() && found.size() != 1) {
+    throw Error("--write-labels takes one song, with its maps");
+  }
+  if (!options.show.empty()) {
+    std::vector<const Song*> songs;
+    songs.reserve(found.size());
+    for (const Inspected& each : found) {
+      songs.push_back(&each.song);
+    }
+    write_new_file(options.show,
+                   show_text(songs, std::filesystem::absolute(options.show).parent_path()));
+  }
+  if (!options.labels.empty()) {
+    write_new_file(options.labels, labels_text(found.front().song.segment, options.until));
+  }
+}
+
+}  // namespace
+
+void inspect(const v1::Load& settings, const InspectOptions& options) {
+  const bool exports = !options.show.empty() || !options.labels.empty();
+  std::vector<Inspected> found;
+  const auto report = [&] {
+    for (const auto& [title, song] :
+         exports ? std::vector<Inspected>{} : std::exchange(found, {})) {
+      fmt::print("{}\n",
+                 options.json ? json_report(title, song, options.until) : text_report(title, song));
+    }
+  };
+  for (const std::string& file : options.files) {
+    if (is_show_file(file)) {
+      add_show(file, found);
+      report();
+    }
+  }
+  for (const v1::Load& load : group_files(settings, options.files)) {
+    found.push_back(inspect_song(load));
+    report();
+  }
+  write_exports(found, options);
 }
 
 }  // namespace beatd::cli

@@ -7,6 +7,7 @@
 #include "beatd/error.hpp"
 #include "beatd/grid.hpp"
 #include "beatd/wire/text.hpp"
+#include "import/files.hpp"
 
 namespace beatd::cli {
 namespace {
@@ -31,11 +32,7 @@ SongTime natural_end(const Segment& segment) {
 void add_beats(const Segment& segment, std::optional<double> until, Json& report) {
   const Score& score = *segment.score;
   const TempoMap& tempo = *score.tempo;
-  const SongTime end = until ? song_time(*until) + SongTime{1} : natural_end(segment);
-  const SongTime start = std::min(SongTime::zero(), tempo.time_of({}));
-  if (tempo.quarter_at(end) - tempo.quarter_at(start) > kMostQuarters) {
-    throw Error("that is more than two million beats; list fewer with --until");
-  }
+  const auto [start, end] = listed_part(segment, until);
   report["bpm"] = tempo.bpm_at({});
   report["meter"] = score.meters.sections().front().meter.name();
   for (const GridPoint& beat : grid_points(score, Grid::beat(), {start, end})) {
@@ -47,6 +44,18 @@ void add_beats(const Segment& segment, std::optional<double> until, Json& report
   for (Quarters quarter; tempo.time_of(quarter) < end; quarter = quarter + 1) {
     report["quarters"].push_back(to_seconds(tempo.time_of(quarter)));
   }
+}
+
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::optional<Region> shown_loop(const Segment& segment) {
+  auto loop = segment.loop ? segment.loop : segment.marked_loop;
+  if (loop && (segment.loop || loop->end == kForever)) {
+    loop->end = std::min(loop->end, segment.end());
+  }
+  return loop;
 }
 
 std::string bar_and_time(const Score& score, SongTime time) {
@@ -61,43 +70,65 @@ std::string bar_and_time(const Score& score, SongTime time) {
 
 }  // namespace
 
-std::string json_report(const std::string& file, const Segment& segment,
-                        std::optional<double> until) {
-  Json report{{"file", file},
-              {"bpm", nullptr},
-              {"beats", Json::array()},
-              {"quarters", Json::array()},
-              {"cues", Json::array()}};
+Region listed_part(const Segment& segment, std::optional<double> until) {
+  const TempoMap& tempo = *segment.score->tempo;
+  const SongTime end = until ? song_time(*until) + SongTime{1} : natural_end(segment);
+  const SongTime start = std::min(SongTime::zero(), tempo.time_of({}));
+  if (tempo.quarter_at(end).count - std::min(0.0, tempo.quarter_at(start).count) > kMostQuarters) {
+    throw Error("that is more than two million beats; list fewer with --until");
+  }
+  return {start, end};
+}
+
+std::string json_report(const std::string& file, const Song& song, std::optional<double> until) {
+  const Segment& segment = song.segment;
+  Json report{
+      {"file", file}, {"bpm", nullptr}, {"beats", Json::array()}, {"quarters", Json::array()}};
   if (segment.score->tempo) {
     add_beats(segment, until, report);
   }
-  Json& cues = report["cues"];
-  for (const Cue& cue : segment.score->cues.all()) {
-    cues.push_back({{"name", cue.name},
-                    {"seconds", to_seconds(cue.time)},
-                    {"duration_seconds", to_seconds(cue.duration)},
-                    {"payload", cue.payload}});
+  if (song.stated_rate) {
+    report["sample_rate"] = song.stated_rate->hertz;
   }
   if (!segment.stems.empty()) {
     const SampleRate rate = segment.stems.front().audio->rate();
     report["sample_rate"] = rate.hertz;
     report["frames"] = rate.frames(segment.length);
-    if (segment.loop) {
-      report["loop"] = {{"start_frame", rate.frames(segment.loop->start)},
-                        {"end_frame", rate.frames(std::min(segment.loop->end, segment.end()))}};
+    if (const auto loop = shown_loop(segment)) {
+      report["loop"] = {{"start_frame", rate.frames(loop->start)},
+                        {"end_frame", rate.frames(loop->end)}};
     }
   }
-  return report.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // The cues are written straight out, since a tree of a million would be slow to build.
+  std::string text = dump(report);
+  text.back() = ',';
+  text += R"("cues":[)";
+  for (const Cue& cue : segment.score->cues.all()) {
+    fmt::format_to(std::back_inserter(text),
+                   R"({}{{"name":{},"seconds":{},"duration_seconds":{},"payload":{}}})",
+                   text.back() == '[' ? "" : ",", dump(cue.name), to_seconds(cue.time),
+                   to_seconds(cue.duration), cue.payload.empty() ? "{}" : dump(cue.payload));
+  }
+  return text + "]}";
 }
 
-std::string text_report(const std::string& file, const Segment& segment) {
+std::string text_report(const std::string& file, const Song& song) {
+  const Segment& segment = song.segment;
   const Score& score = *segment.score;
   std::string text = file.empty() ? segment.name.text() : wire::printable(file);
+  for (const std::string& source : song.sources) {
+    text += "\n  map    " + source;
+  }
   if (!segment.stems.empty()) {
     const SampleRate rate = segment.stems.front().audio->rate();
     text += fmt::format("\n  audio  {:>9}  {} frames at {} Hz",
                         wire::format_clock(to_seconds(segment.length)), rate.frames(segment.length),
                         rate.hertz);
+  }
+  for (const StemFile& part : song.files) {
+    if (const std::string path = as_utf8(part.path.string()); path != file) {
+      text += "\n  plays  " + wire::printable(path);
+    }
   }
   if (segment.entry > SongTime::zero() || segment.exit < kForever) {
     text += fmt::format("\n  entry  {}", bar_and_time(score, segment.entry));
@@ -105,11 +136,22 @@ std::string text_report(const std::string& file, const Segment& segment) {
   if (segment.exit < kForever) {
     text += fmt::format("\n  exit   {}", bar_and_time(score, segment.exit));
   }
+  if (const auto loop = shown_loop(segment)) {
+    text += fmt::format(
+        "\n  loop   {}  {}", bar_and_time(score, loop->start),
+        loop->end < kForever ? "until " + wire::format_clock(to_seconds(loop->end)) : "");
+  }
   if (score.tempo) {
+    const TempoSection* before = nullptr;
     for (const TempoSection& section : score.tempo->sections()) {
+      const double gap = before != nullptr ? gap_before(section, *before) : 0;
+      before = &section;
       text += fmt::format("\n  tempo  {}  {:.7g} BPM{}",
                           bar_and_time(score, song_time(section.seconds)), section.bpm,
                           section.slope != 0 ? ", ramping to the next" : "");
+      if (std::abs(gap) >= 0.001) {
+        text += fmt::format(", after a {} of {:.3f}s", gap > 0 ? "stop" : "skip", std::abs(gap));
+      }
     }
     for (const MeterSection& section : score.meters.sections()) {
       text += fmt::format("\n  meter  {}  {}, {} beats a bar",

@@ -4,8 +4,8 @@
 
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/text.hpp"
+#include "formats/time_cell.hpp"
 #include "import/files.hpp"
-#include "import/marker_columns.hpp"
 
 namespace beatd::cli {
 
@@ -20,7 +20,7 @@ std::vector<ScriptLine> read_script(const std::filesystem::path& path) {
       if (words.empty()) {
         continue;
       }
-      const Place place = parse_time_cell(words.front(), 1);
+      const MarkPlace place = parse_time_cell(words.front(), {});
       const auto* time = std::get_if<SongTime>(&place);
       if (time == nullptr || *time < SongTime::zero()) {
         throw Error("a line starts with the seconds of output at which its command is given");

@@ -31,6 +31,8 @@ struct InspectOptions {
   std::vector<std::string> files;
   std::optional<double> until;  ///< Seconds.
   bool json = false;
+  std::string show;  ///< Files to write; `-` is standard output.
+  std::string labels;
 };
 
 void inspect(const v1::Load& settings, const InspectOptions& options);

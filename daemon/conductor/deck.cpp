@@ -18,6 +18,18 @@ void check_gain(double level) {
   }
 }
 
+std::optional<Region> usable_marked_loop(const Segment& segment) {
+  if (!segment.marked_loop) {
+    return std::nullopt;
+  }
+  const auto [start, end] = *segment.marked_loop;
+  if ((end < kForever && end > segment.length + kSeamGrace) ||
+      std::min(end, segment.end()) - start < kShortestLoop) {
+    return std::nullopt;
+  }
+  return Region{segment.snap(start), segment.snap(end)};
+}
+
 Deck::Deck(std::string name, SampleRate rate, FrameCount declick, std::shared_ptr<const Show> show)
     : stage_(std::move(name), rate, declick), now_{std::move(show), {}, {}, {}} {
   if (now_.show) {
@@ -161,6 +173,9 @@ std::optional<Region> Deck::loop_region(const action::Loop& loop) const {
   const Segment& segment = loaded();
   if (!loop.on) {
     return std::nullopt;
+  }
+  if (const auto marked = usable_marked_loop(segment); marked && !loop.start && !loop.end) {
+    return marked;
   }
   const SongTime start = loop.start ? segment.score->time_of(*loop.start) : segment.entry;
   const SongTime end = loop.end ? segment.score->time_of(*loop.end) : kForever;

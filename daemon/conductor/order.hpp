@@ -15,6 +15,9 @@ constexpr int kMaxOverlays = 128;
 /// Throws Error unless it is from 0 to 16.
 void check_gain(double level);
 
+/// The loop that a segment's files give, on whole samples, if it can be played.
+std::optional<Region> usable_marked_loop(const Segment& segment);
+
 /// What a player can be told to do.
 namespace action {
 

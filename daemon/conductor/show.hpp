@@ -102,7 +102,8 @@ struct Show {
   std::map<std::string, Stinger> stingers{};
   std::map<std::string, double> layers{};  ///< Every stem's name, with its first gain.
   std::map<std::string, Parameter> parameters{};
-  std::vector<Rule> rules{Rule{}};  ///< The first matches everything.
+  std::vector<Rule> rules{Rule{}};      ///< The first matches everything.
+  std::vector<std::string> warnings{};  ///< From reading it.
 
   /// The most specific: by both sides together, then by `to`, then the later one.
   [[nodiscard]] const Rule& rule_for(Side from, Side to) const;

@@ -28,6 +28,13 @@ action::Loop loop_action(const v1::Loop& loop) {
           .end = loop.has_end() ? std::optional(wire::from_proto(loop.end())) : std::nullopt};
 }
 
+std::shared_ptr<const Show> open_show(const std::string& path, Decoding decoding,
+                                      Prepared& prepared) {
+  auto show = std::make_shared<const Show>(read_show(path, decoding));
+  prepared.warnings.insert(prepared.warnings.end(), show->warnings.begin(), show->warnings.end());
+  return show;
+}
+
 action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prepared) {
   if (load.path().empty() && !load.has_bpm() && load.maps().empty()) {
     throw Error("there is nothing to play; name a song, or give --bpm for a silent clock");
@@ -40,17 +47,17 @@ action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prep
   }
   if (is_show_file(load.path())) {
     if (load.has_bpm() || !load.meter().empty() || load.has_first_downbeat_seconds() ||
-        !load.maps().empty() || load.has_loop()) {
+        !load.maps().empty() || load.map_options().ByteSizeLong() > 0 || load.has_loop()) {
       throw Error(
           "a show gives each segment its own tempo, maps and loop; leave those options out");
     }
-    return {.segment = {},
-            .paused = load.paused(),
-            .show = std::make_shared<const Show>(read_show(load.path(), decoding))};
+    return {
+        .segment = {}, .paused = load.paused(), .show = open_show(load.path(), decoding, prepared)};
   }
-  const Song song = open_song(load, decoding);
+  Song song = open_song(load, decoding);
+  warn_of_silent_parts(song);
   prepared.warnings.insert(prepared.warnings.end(), song.warnings.begin(), song.warnings.end());
-  return {.segment = song.segment,
+  return {.segment = std::make_shared<const Segment>(std::move(song.segment)),
           .loop = load.has_loop() ? loop_action(load.loop()) : action::Loop{.on = false},
           .paused = load.paused()};
 }
@@ -73,11 +80,11 @@ action::EditCues new_cue_action(const v1::CueEdit& cue) {
           Payload(cue.payload().begin(), cue.payload().end())};
 }
 
-action::Reload reload_action(const Repertoire& repertoire, Decoding decoding) {
+action::Reload reload_action(const Repertoire& repertoire, Decoding decoding, Prepared& prepared) {
   if (!repertoire.show || repertoire.show->path.empty()) {
     throw Error("there is no show file to reload");
   }
-  return {std::make_shared<const Show>(read_show(repertoire.show->path, decoding))};
+  return {open_show(repertoire.show->path, decoding, prepared)};
 }
 
 Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepared) {
@@ -169,7 +176,7 @@ Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding dec
     order.cancels = command.cancel();
   } else if (command.has_reload()) {
     const Repertoire& own = named(repertoires, "player", player);
-    const action::Reload reload = reload_action(own, decoding);
+    const action::Reload reload = reload_action(own, decoding, prepared);
     for (const auto& [name, other] : repertoires) {
       if (other.show && other.show->path == own.show->path) {
         order.steps.push_back({reload, name});

@@ -1,35 +1,23 @@
 #include "import/files.hpp"
 
 #include <fmt/core.h>
-#include <unicode/ucnv.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <fstream>
 
-#include "beatd/wire/text.hpp"
+#include "formats/lines.hpp"
 
 namespace beatd {
 namespace {
 
 constexpr std::uintmax_t kLargestFile = 256'000'000;
 
-std::string with_lf_line_ends(std::string text) {
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\r' || text[at + 1] != '\n') {
-      text[kept++] = text[at] == '\r' ? '\n' : text[at];
-    }
-  }
-  text.resize(kept);
-  return text;
-}
-
 }  // namespace
 
-std::string as_utf8(const std::string& bytes) {
-  std::string text;
-  return icu::UnicodeString::fromUTF8(bytes).toUTF8String(text);
+std::string as_utf8(const std::string& bytes) { return decode(bytes); }
+
+std::string ending_of(const std::filesystem::path& path) {
+  return wire::lower(path.extension().string());
 }
 
 Error file_error(const std::filesystem::path& path, std::string_view cause, std::size_t line) {
@@ -71,22 +59,9 @@ std::string read_bytes(const std::filesystem::path& path) {
 }
 
 std::string read_text(const std::filesystem::path& path) {
-  const std::string bytes = read_bytes(path);
-  const auto size = static_cast<std::int32_t>(bytes.size());
-  UErrorCode status = U_ZERO_ERROR;
-  std::int32_t mark = 0;
-  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
-  std::string text;
-  icu::UnicodeString(bytes.data() + mark, size - mark, encoding != nullptr ? encoding : "UTF-8")
-      .toUTF8String(text);
-  text = with_lf_line_ends(std::move(text));
-
-  // Bytes that are not in the encoding come out as U+FFFD. Which other encoding was meant cannot
-  // be known, and a guess would change names silently.
-  if (const auto bad = std::min(text.find("\uFFFD"), text.find('\0')); bad != std::string::npos) {
-    const auto line = std::ranges::count(std::string_view(text).substr(0, bad), '\n') + 1;
-    throw file_error(path, "this is not UTF-8 text; save the file with the encoding UTF-8",
-                     static_cast<std::size_t>(line));
+  std::string text = with_lf_line_ends(decode(read_bytes(path)));
+  if (const std::size_t line = undecodable_line(text)) {
+    throw file_error(path, "this is not UTF-8 text; save the file with the encoding UTF-8", line);
   }
   return text;
 }

@@ -14,6 +14,9 @@ Error file_error(const std::filesystem::path& path, std::string_view cause, std:
 /// A file name, which may hold any bytes, made fit for a protobuf string.
 std::string as_utf8(const std::string& bytes);
 
+/// `.ogg`, in lower case.
+std::string ending_of(const std::filesystem::path& path);
+
 /// A path as a file gives it: relative to that file, and perhaps with backslashes.
 std::filesystem::path path_from(const std::filesystem::path& file, std::string path);
 

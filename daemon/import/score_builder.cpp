@@ -1,8 +1,10 @@
 #include "import/score_builder.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "beatd/wire/convert.hpp"
 #include "import/files.hpp"
 
 namespace beatd {
@@ -19,17 +21,22 @@ Quarters snap_to_grid(const TempoMap& tempo, SongTime time) {
 void apply_tempo_mark(const TempoMark& mark, const TempoOptions& options, Score& score) {
   const auto* time = std::get_if<SongTime>(&mark.at);
   const bool from_top = time != nullptr && *time <= SongTime::zero();
+  if (mark.seconds && (time != nullptr || !mark.bpm || mark.ramp)) {
+    throw Error("a change with a time needs a bpm, no ramp, and a place in bars or quarters");
+  }
   if (mark.bpm && time != nullptr) {
     score.tempo->change_at_time(to_seconds(*time), *mark.bpm, mark.ramp);
+  } else if (mark.seconds) {
+    score.tempo->jump({quarter_of_mark(score.meters, mark.at), *mark.seconds, *mark.bpm});
   } else if (mark.bpm) {
-    score.tempo->change(quarter_of(score.meters, std::get<BarBeat>(mark.at)), *mark.bpm, mark.ramp);
+    score.tempo->change(quarter_of_mark(score.meters, mark.at), *mark.bpm, mark.ramp);
   }
   if (!mark.meter) {
     return;
   }
   Quarters at;
   if (time == nullptr) {
-    at = quarter_of(score.meters, std::get<BarBeat>(mark.at));
+    at = quarter_of_mark(score.meters, mark.at);
   } else if (score.tempo) {
     at = std::max(Quarters{}, snap_to_grid(*score.tempo, *time));
   } else if (!from_top) {
@@ -40,15 +47,23 @@ void apply_tempo_mark(const TempoMark& mark, const TempoOptions& options, Score&
   }
 }
 
+struct SortKey {
+  using Key = std::pair<double, double>;
+  Key operator()(SongTime time) const { return {to_seconds(time), 0}; }
+  Key operator()(BarBeat place) const { return {place.bar, place.beat}; }
+  Key operator()(BarNote place) const {
+    return {place.bar, place.note + place.quarters_after / 64};
+  }
+  Key operator()(BeatCount count) const { return {count.beats, 0}; }
+  Key operator()(Quarters quarter) const { return {quarter.count, 0}; }
+};
+
 /// Rows may come in any order, as long as all their places are of one kind.
 void sort_tempo_marks(std::vector<TempoMark>& marks) {
   const auto same_kind = [&](const TempoMark& m) { return m.at.index() == marks[0].at.index(); };
   if (std::ranges::all_of(marks, same_kind)) {
-    std::ranges::stable_sort(marks, {}, [](const TempoMark& mark) {
-      const auto* place = std::get_if<BarBeat>(&mark.at);
-      return place != nullptr ? std::pair{place->bar, place->beat}
-                              : std::pair{std::get<SongTime>(mark.at).count(), 0.0};
-    });
+    std::ranges::stable_sort(marks, {},
+                             [](const TempoMark& mark) { return std::visit(SortKey{}, mark.at); });
   }
 }
 
@@ -60,8 +75,11 @@ void take_opening_tempo(TempoMark& mark, const TempoOptions& options, Score& sco
   const bool in_first_bar =
       !options.bpm ||
       (time != nullptr ? seconds < options.first_downbeat.value_or(0) + 240 / *options.bpm * 0.99
-                       : quarter_of(score.meters, std::get<BarBeat>(mark.at)) <= Quarters{});
-  if (in_first_bar) {
+                       : quarter_of_mark(score.meters, mark.at) <= Quarters{});
+  if (mark.seconds && time == nullptr && !options.bpm) {
+    score.tempo = TempoMap({{quarter_of_mark(score.meters, mark.at),
+                             *std::exchange(mark.seconds, {}), *std::exchange(mark.bpm, {})}});
+  } else if (in_first_bar && !mark.seconds) {
     score.tempo =
         TempoMap(options.bpm.value_or(*mark.bpm), options.first_downbeat.value_or(seconds));
     mark.bpm.reset();
@@ -83,9 +101,44 @@ void apply_tempo_marks(MapFile& map, const TempoOptions& options, Score& score) 
   }
 }
 
+/// The grid of a MIDI file, chart or tag, as far as the options leave it alone.
+void take_timing(Timing timing, const TempoOptions& options, Score& score) {
+  const double start = options.first_downbeat.value_or(to_seconds(timing.tempo.time_of({})));
+  if (options.bpm) {
+    timing.tempo = TempoMap(*options.bpm, start);
+  } else if (options.first_downbeat) {
+    timing.tempo.start_at(start);
+  }
+  score.tempo = std::move(timing.tempo);
+  if (!options.meter) {
+    score.meters = std::move(timing.meters);
+  }
+}
+
+void drop_overruled_cues(const std::vector<MapFile>& maps, MapFile& tags) {
+  std::set<std::string_view> names;
+  for (const MapFile& map : tags.cues.empty() ? std::span<const MapFile>{} : maps) {
+    for (const CueMark& cue : map.cues) {
+      names.insert(cue.name);
+    }
+  }
+  std::erase_if(tags.cues, [&](const CueMark& cue) { return names.contains(cue.name); });
+}
+
+SongTime time_of_mark(const MarkPlace& place, const Score& score) {
+  if (const auto* time = std::get_if<SongTime>(&place)) {
+    return *time;
+  }
+  if (!score.tempo) {
+    throw Error("bars and beats need a tempo; give one with --bpm, or a tempo map with --map");
+  }
+  return wire::checked_song_time(
+      to_seconds(score.tempo->time_of(quarter_of_mark(score.meters, place))));
+}
+
 Cue place_cue(CueMark mark, const Score& score) {
-  const SongTime time = score.time_of(mark.at);
-  const SongTime duration = mark.end ? score.time_of(*mark.end) - time : mark.duration;
+  const SongTime time = time_of_mark(mark.at, score);
+  const SongTime duration = mark.end ? time_of_mark(*mark.end, score) - time : mark.duration;
   if (duration < SongTime::zero()) {
     throw Error("this cue ends before it starts");
   }
@@ -94,10 +147,24 @@ Cue place_cue(CueMark mark, const Score& score) {
 
 }  // namespace
 
-Score build_score(const TempoOptions& options, std::vector<MapFile> maps) {
+Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags) {
   Score score{.tempo = {}, .meters = MeterMap{options.meter.value_or(Meter{})}, .cues = {}};
   if (options.bpm) {
     score.tempo = TempoMap(*options.bpm, options.first_downbeat.value_or(0));
+  }
+  const auto sets_tempo = [](const MapFile& map) {
+    return std::ranges::any_of(map.tempo,
+                               [](const TempoMark& mark) { return mark.bpm.has_value(); });
+  };
+  if (std::ranges::any_of(maps, sets_tempo)) {
+    tags.timing.reset();
+  }
+  drop_overruled_cues(maps, tags);
+  maps.insert(maps.begin(), std::move(tags));
+  for (MapFile& map : maps) {
+    if (map.timing) {
+      take_timing(std::move(*map.timing), options, score);
+    }
   }
   std::size_t count = 0;
   for (MapFile& map : maps) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/map_file.hpp"
+#include "formats/map_file.hpp"
 
 namespace beatd {
 
@@ -11,7 +11,8 @@ struct TempoOptions {
   std::optional<double> first_downbeat{};  ///< Seconds.
 };
 
+/// Maps win over the song's own `tags`: any tempo over its tempo, a cue over its cues of that name.
 /// Throws Error, naming the file and line of a mark that cannot be placed.
-Score build_score(const TempoOptions& options, std::vector<MapFile> maps);
+Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags = {});
 
 }  // namespace beatd

@@ -30,6 +30,7 @@ class Section {
   [[nodiscard]] bool flag() const;
   /// Relative to the file.
   [[nodiscard]] std::filesystem::path path() const;
+  [[nodiscard]] const std::filesystem::path& file() const { return *file_; }
   [[nodiscard]] std::size_t line() const { return node_->source().begin.line; }
   [[nodiscard]] Error error(std::string_view cause) const {
     return file_error(*file_, cause, line());

@@ -104,11 +104,10 @@ Rule read_rule(const Section& section, const Show& show) {
   return rule;
 }
 
-Stinger read_stinger(const std::string& name, const Section& section,
-                     const std::filesystem::path& file, Decoding decoding) {
-  section.allow({"audio", "stems", "bpm", "meter", "first_downbeat", "map", "cues", "sync",
-                 "cooldown", "at"});
-  Stinger stinger{std::make_shared<const Segment>(read_sound(name, section, file, decoding))};
+Stinger read_stinger(const std::string& name, const Section& section, Decoding decoding,
+                     Show& show) {
+  Stinger stinger{std::make_shared<const Segment>(
+      read_sound(name, section, {"sync", "cooldown", "at"}, decoding, show))};
   if (stinger.segment->stems.empty()) {
     throw section.error("'audio' is missing");
   }
@@ -170,7 +169,7 @@ void read_sounds(const Section& top, const std::filesystem::path& path, Decoding
   std::size_t first_line = SIZE_MAX;
   for (const auto& [name, section] : top.entries("segments")) {
     note_layers(*(show.segments[name] = std::make_shared<const Segment>(
-                      read_segment(name, section, path, decoding))));
+                      read_segment(name, section, decoding, show))));
     show.states[name] = name;
     if (section.line() < first_line) {
       first_line = section.line();
@@ -181,7 +180,7 @@ void read_sounds(const Section& top, const std::filesystem::path& path, Decoding
     throw file_error(path, "a show needs at least one [segments.NAME]");
   }
   for (const auto& [name, section] : top.entries("stingers")) {
-    note_layers(*(show.stingers[name] = read_stinger(name, section, path, decoding)).segment);
+    note_layers(*(show.stingers[name] = read_stinger(name, section, decoding, show)).segment);
   }
 }
 

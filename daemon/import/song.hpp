@@ -2,19 +2,42 @@
 
 #include "audio/lazy_audio.hpp"
 #include "beatd/v1/command.pb.h"
+#include "import/chart_audio.hpp"
+#include "import/score_builder.hpp"
 
 namespace beatd {
 
 /// A segment, and what the user should know about it.
 struct Song {
-  std::shared_ptr<const Segment> segment;
-  std::vector<std::string> warnings;
+  Segment segment;
+  std::vector<std::string> warnings{};
+  std::vector<StemFile> files{};
+  std::optional<SampleRate> stated_rate{};  ///< By a map. That of the audio wins.
+  std::vector<std::string> sources{};       ///< Each map, and what it was taken for.
+  bool has_audio_nearby = false;  ///< It has none, but its last map is a chart that can find some.
 };
 
-/// From the tempo options and maps of a load command. Throws Error.
-Score score_of(const v1::Load& load);
+/// Where the score of a song comes from.
+struct ScoreSources {
+  TempoOptions tempo{};
+  v1::MapOptions options{};
+  std::vector<std::filesystem::path> maps{};
+  MapFile own{};  ///< The marks that a show has inline.
+};
 
-/// Reads the audio and maps that a load command names; any of them may be absent. Throws Error.
-Song open_song(const v1::Load& load, Decoding decoding);
+ScoreSources score_sources(const v1::Load& load);
+
+/// Gives a song, whose audio is open, its score and its marked loop. Throws Error.
+void read_score(ScoreSources sources, Song& song);
+
+/// A file that holds markers and no sound can be inspected, though not played.
+enum class Opening { at_once, when_near, to_inspect };
+
+/// Reads the audio or chart, and the maps, that a load command names; any of them may be absent.
+/// Throws Error.
+Song open_song(const v1::Load& load, Decoding decoding, Opening opening = Opening::at_once);
+
+/// Adds warnings for a missing tempo and for cues outside the audio.
+void warn_of_silent_parts(Song& song);
 
 }  // namespace beatd

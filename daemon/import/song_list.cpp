@@ -8,6 +8,7 @@
 #include "beatd/wire/convert.hpp"
 #include "conductor/order.hpp"
 #include "import/files.hpp"
+#include "import/map_reading.hpp"
 
 namespace beatd {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostSongs = 20'000;
-
-std::string ending_of(const fs::path& path) { return wire::lower(path.extension().string()); }
 
 bool is_m3u(const fs::path& path) {
   return ending_of(path) == ".m3u" || ending_of(path) == ".m3u8";
@@ -119,22 +118,22 @@ class ListBuilder {
 
   void add_song(const fs::path& path) {
     check_count(playlist_.items.size() + 1);
-    const auto audio = LazyAudio::open(path, decoding_);
-    if (audio->length() < kShortestLoop) {
-      throw file_error(path, "a song in a playlist must be at least 50ms long");
-    }
     v1::Load settings = load_;
-    settings.clear_more_paths();
+    settings.set_path(path);
     if (const fs::path map = fs::path(path).replace_extension(".csv"); fs::exists(map)) {
       settings.add_maps(map);
     }
     const std::string stem = as_utf8(path.stem().string());
     const int count = ++seen_[stem];
     const std::string name = count == 1 ? stem : fmt::format("{} ({})", stem, count);
-    const auto score = std::make_shared<const Score>(score_of(settings));
-    without_tempo_ += score->tempo ? 0 : 1;
-    show_.segments[name] =
-        std::make_shared<const Segment>(Segment{name, score, audio->length(), {{"", audio}}});
+    Song song = open_song(settings, decoding_, Opening::when_near);
+    if (song.segment.length < kShortestLoop) {
+      throw file_error(path, "a song in a playlist must be at least 50ms long");
+    }
+    song.segment.name = name;
+    without_tempo_ += song.segment.score->tempo ? 0 : 1;
+    warnings_.insert(warnings_.end(), song.warnings.begin(), song.warnings.end());
+    show_.segments[name] = std::make_shared<const Segment>(std::move(song.segment));
     show_.states[name] = name;
     playlist_.items.push_back({name});
   }
@@ -151,12 +150,6 @@ class ListBuilder {
 }  // namespace
 
 bool is_show_file(const fs::path& path) { return ending_of(path) == ".toml"; }
-
-bool has_audio_ending(const fs::path& path) {
-  return std::ranges::count(
-             std::array{".wav", ".aif", ".aiff", ".flac", ".ogg", ".oga", ".opus", ".mp3"},
-             ending_of(path)) > 0;
-}
 
 bool is_song_list(const v1::Load& load) {
   std::error_code ignored;

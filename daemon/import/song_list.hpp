@@ -6,7 +6,7 @@
 namespace beatd {
 
 bool is_show_file(const std::filesystem::path& path);
-bool has_audio_ending(const std::filesystem::path& path);
+
 /// Several files, a folder or an M3U.
 bool is_song_list(const v1::Load& load);
 

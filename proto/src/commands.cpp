@@ -51,6 +51,18 @@ void read_gain(Words& words, v1::Command& command) {
   command.mutable_gain()->set_value(parse_gain(words.text("a gain, such as 0.5 or -6dB")));
 }
 
+void read_map_options(Words& words, v1::MapOptions& options) {
+  options.set_fps(words.option("--fps").value_or(""));
+  options.set_time_unit(words.option("--time-unit").value_or(""));
+  options.set_rate(words.option("--map-rate").value_or(""));
+  options.set_start(words.option("--map-start").value_or(""));
+  options.set_encoding(words.option("--encoding").value_or(""));
+  while (const auto track = words.option("--notes")) {
+    options.add_notes(*track);
+  }
+  options.set_ignore_tags(words.flag("--ignore-tags"));
+}
+
 void read_load(Words& words, v1::Command& command) {
   auto& load = *command.mutable_load();
   if (const auto bpm = words.option("--bpm")) {
@@ -63,6 +75,7 @@ void read_load(Words& words, v1::Command& command) {
   while (const auto map = words.option("--map")) {
     load.add_maps(*map);
   }
+  read_map_options(words, *load.mutable_map_options());
   if (words.flag("--loop")) {
     load.mutable_loop();
   }
@@ -171,7 +184,7 @@ constexpr std::array kVerbs{
     Verb{{"load",
           "[SONG... | SHOW.toml] [--bpm N] [--meter M] [--first-downbeat TIME] [--map FILE]... "
           "[--loop] "
-          "[--loop-from TIME] [--loop-to TIME] [--paused] [--shuffle] [--wait TIME]",
+          "[--loop-from TIME] [--loop-to TIME] [--paused] [--shuffle] [--wait TIME] [MAP OPTIONS]",
           "Play other songs, a show or, with only --bpm, a silent clock"},
          read_load},
     Verb{{"state", "NAME [--enter HOW] [--fade TIME] [--notice TIME]",

@@ -1,3 +1,4 @@
+#include "import/map_reading.hpp"
 #include "import/score_builder.hpp"
 #include "server/config.hpp"
 #include "support/folder.hpp"
@@ -61,8 +62,8 @@ TEST(CueFiles, NeverDropOrMisreadARowSilently) {
   EXPECT_THAT(error("a,bar 1 beat 5\n"), HasSubstr("beats 1 to 4"));
   EXPECT_THAT(error("a,1\ncaf\xE9,2\n"), HasSubstr(":2: this is not UTF-8"));
   EXPECT_THAT(error("name;ms\na;1,500\n"), HasSubstr("thousands"));
-  EXPECT_THAT(error("name,beat\na,8\n"), HasSubstr("not in seconds"));
-  EXPECT_THAT(error("name,time (samples)\na,48000\n"), HasSubstr("not in seconds"));
+  EXPECT_THAT(error("name,beat\na,8\n"), HasSubstr("--time-unit"));
+  EXPECT_THAT(error("name,time (samples)\na,48000\n"), HasSubstr("--map-rate"));
   EXPECT_THAT(error(""), HasSubstr("no cues"));
 }
 

@@ -79,6 +79,15 @@ Ticket Client::load(const SongOptions& song, const When& when) {
   load.set_meter(song.meter);
   load.set_paused(song.paused);
   load.mutable_maps()->Add(song.maps.begin(), song.maps.end());
+  const MapSettings& settings = song.map_settings;
+  v1::MapOptions& options = *load.mutable_map_options();
+  options.set_fps(settings.fps);
+  options.set_time_unit(settings.time_unit);
+  options.set_rate(settings.rate);
+  options.set_start(settings.start);
+  options.set_encoding(settings.encoding);
+  options.mutable_notes()->Add(settings.notes.begin(), settings.notes.end());
+  options.set_ignore_tags(settings.ignore_tags);
   if (song.bpm) {
     load.set_bpm(*song.bpm);
   }

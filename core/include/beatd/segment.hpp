@@ -54,6 +54,8 @@ struct Segment {
   SongTime entry{};
   SongTime exit = kForever;
   std::optional<Region> loop{};  ///< Its end is kForever for "to the exit".
+  /// What its files give as the loop, for when one is asked for without a region.
+  std::optional<Region> marked_loop{};
 
   [[nodiscard]] SongTime end() const { return std::min(exit, length); }
 

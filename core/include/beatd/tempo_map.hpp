@@ -20,6 +20,9 @@ struct TempoSection {
   double slope = 0;  ///< Change of `bpm` with each quarter note.
 };
 
+/// The seconds by which a section starts later than the one before would bring it.
+double gap_before(const TempoSection& section, const TempoSection& before);
+
 /// Maps quarter notes to song time and back. The first tempo reaches back through any pickup.
 class TempoMap {
  public:
@@ -31,6 +34,11 @@ class TempoMap {
   /// Adds a change, after all earlier ones. A ramp glides to it from the change before.
   void change(Quarters at, double bpm, bool ramp = false);
   void change_at_time(double seconds, double bpm, bool ramp = false);
+  /// Adds a section with a time of its own. If that is late the music waits for it, and if it is
+  /// early the beats that are left take no time.
+  void jump(TempoSection to);
+  /// Moves the whole map, so that the first downbeat is at this time.
+  void start_at(double first_downbeat);
 
   [[nodiscard]] SongTime time_of(Quarters quarter) const;
   [[nodiscard]] Quarters quarter_at(SongTime time) const;

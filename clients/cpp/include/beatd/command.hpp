@@ -29,6 +29,17 @@ struct CommandResult {
 /// The answer to a command, when it comes. It can be dropped, polled or waited for.
 using Ticket = std::shared_future<CommandResult>;
 
+/// What settles the things that a map leaves open, in the words of the options of `beatd play`.
+struct MapSettings {
+  std::string fps{};
+  std::string time_unit{};
+  std::string rate{};
+  std::string start{};
+  std::string encoding{};
+  std::vector<std::string> notes{};
+  bool ignore_tags = false;
+};
+
 /// What to load. Paths are on the daemon's machine; with no path, `bpm` is a silent clock.
 struct SongOptions {
   std::string path{};
@@ -38,6 +49,7 @@ struct SongOptions {
   std::vector<std::string> maps{};
   bool loop = false;
   bool paused = false;
+  MapSettings map_settings{};
 };
 
 }  // namespace beatd

@@ -1,0 +1,158 @@
+#include "cli/export.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <sstream>
+
+#include "cli/report.hpp"
+#include "conductor/order.hpp"
+#include "import/files.hpp"
+#include "import/toml.hpp"
+
+namespace beatd::cli {
+namespace {
+
+std::string toml_text(const std::string& text) {
+  const toml::value<std::string> value(text);
+  std::ostringstream out;
+  out << toml::toml_formatter{value, toml::format_flags::allow_unicode_strings};
+  return out.str();
+}
+
+std::string toml_key(const std::string& key) {
+  const auto bare = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  return !key.empty() && std::ranges::all_of(key, bare) ? key : toml_text(key);
+}
+
+/// To the nanosecond, which keeps a loop point on its sample.
+std::string toml_time(double seconds) {
+  std::string digits = fmt::format("{:.9f}", seconds);
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return fmt::format("\"{}s\"",
+                     digits.ends_with('.') ? digits.substr(0, digits.size() - 1) : digits);
+}
+
+std::string toml_place(const MeterMap& meters, Quarters quarter) {
+  const BeatPlace place = meters.place_at(quarter);
+  if (std::abs(meters.beat_start(place.beat_index) - quarter) > 1e-9) {
+    return fmt::format("\"quarter {}\"", quarter.count);
+  }
+  return place.beat_in_bar == 1 ? fmt::format("\"bar {}\"", place.bar)
+                                : fmt::format("\"bar {} beat {}\"", place.bar, place.beat_in_bar);
+}
+
+std::string toml_list(std::string_view key, const std::vector<std::string>& entries) {
+  return entries.empty()
+             ? ""
+             : fmt::format("{} = [\n  {{ {} }},\n]\n", key, fmt::join(entries, " },\n  { "));
+}
+
+/// Each place is named in the meters that the reader will know by then.
+std::string tempo_text(const Score& score) {
+  const auto& tempos = score.tempo->sections();
+  const auto& meters = score.meters.sections();
+  const bool plain_start = tempos.front().quarter == Quarters{};
+  std::string text = plain_start
+                         ? fmt::format("bpm = {}\nfirst_downbeat = {}\n", tempos.front().bpm,
+                                       toml_time(tempos.front().seconds))
+                         : "";
+  text += fmt::format("meter = \"{}\"\n", meters.front().meter.name());
+
+  MeterMap known(meters.front().meter);
+  std::vector<std::string> changes;
+  auto tempo = tempos.begin() + (plain_start ? 1 : 0);
+  for (auto meter = meters.begin() + 1; tempo != tempos.end() || meter != meters.end();) {
+    if (meter != meters.end() && (tempo == tempos.end() || meter->quarter <= tempo->quarter)) {
+      changes.push_back(fmt::format("at = {}, meter = \"{}\"", toml_place(known, meter->quarter),
+                                    meter->meter.name()));
+      known.change(meter->quarter, meter->meter);
+      ++meter;
+      continue;
+    }
+    const bool jumps = tempo == tempos.begin() || std::abs(gap_before(*tempo, tempo[-1])) > 1e-8;
+    changes.push_back(fmt::format("at = {}, bpm = {}{}", toml_place(known, tempo->quarter),
+                                  tempo->bpm,
+                                  jumps                  ? ", time = " + toml_time(tempo->seconds)
+                                  : tempo[-1].slope != 0 ? ", ramp = true"
+                                                         : ""));
+    ++tempo;
+  }
+  return text + toml_list("changes", changes);
+}
+
+std::string cues_text(const CueList& cues) {
+  std::vector<std::string> entries;
+  for (const Cue& cue : cues.all()) {
+    std::string& entry = entries.emplace_back(
+        fmt::format("name = {}, at = {}", toml_text(cue.name), toml_time(to_seconds(cue.time))));
+    if (cue.duration > SongTime::zero()) {
+      entry += ", end = " + toml_time(to_seconds(cue.end()));
+    }
+    for (const auto& [key, value] : cue.payload) {
+      entry += fmt::format(", payload.{} = {}", toml_key(key), toml_text(value));
+    }
+  }
+  return toml_list("cues", entries);
+}
+
+std::string segment_text(const Song& song, const std::filesystem::path& folder) {
+  const Segment& segment = song.segment;
+  std::string text;
+  for (const StemFile& file : song.files) {
+    const auto path =
+        std::filesystem::proximate(std::filesystem::absolute(file.path).parent_path(), folder) /
+        file.path.filename();
+    text += fmt::format("{} = {}\n", file.name.empty() ? "audio" : "stems." + file.name,
+                        toml_text(as_utf8(path.lexically_normal().generic_string())));
+  }
+  if (!song.files.empty()) {
+    text += "ignore_tags = true  # What the audio carries is written out here.\n";
+  }
+  if (const auto loop = usable_marked_loop(segment)) {
+    text += fmt::format("loop = false\nloop_from = {}\n", toml_time(to_seconds(loop->start)));
+    text +=
+        loop->end < kForever ? fmt::format("loop_to = {}\n", toml_time(to_seconds(loop->end))) : "";
+  }
+  return text + (segment.score->tempo ? tempo_text(*segment.score) : "") +
+         cues_text(segment.score->cues);
+}
+
+}  // namespace
+
+std::string show_text(const std::vector<const Song*>& songs, const std::filesystem::path& folder) {
+  std::string text = "version = 1\n";
+  std::set<std::string> names;
+  for (const Song* song : songs) {
+    std::string stem = song->segment.name.text();
+    std::ranges::replace(stem, '*', '_');
+    std::string name = stem;
+    for (int count = 2; !names.insert(name).second; ++count) {
+      name = fmt::format("{}-{}", stem, count);
+    }
+    text += fmt::format("\n[segments.{}]\n{}", toml_key(name), segment_text(*song, folder));
+  }
+  return text;
+}
+
+std::string labels_text(const Segment& segment, std::optional<double> until) {
+  const Score& score = *segment.score;
+  std::string text;
+  const auto add = [&](SongTime start, SongTime end, std::string label) {
+    std::ranges::replace_if(
+        label, [](unsigned char c) { return c < ' '; }, ' ');
+    text += fmt::format("{:.6f}\t{:.6f}\t{}\n", to_seconds(start), to_seconds(end), label);
+  };
+  for (const Cue& cue : score.cues.all()) {
+    add(cue.time, cue.end(), cue.name);
+  }
+  if (text.empty() && score.tempo) {
+    for (const GridPoint& beat : grid_points(score, Grid::beat(), listed_part(segment, until))) {
+      const BeatPlace place = score.meters.place_at(score.meters.beat_start(beat.index));
+      add(beat.time, beat.time, fmt::format("{}.{}", place.bar, place.beat_in_bar));
+    }
+  }
+  return text;
+}
+
+}  // namespace beatd::cli

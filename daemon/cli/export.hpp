@@ -1,0 +1,14 @@
+#pragma once
+
+#include "import/song.hpp"
+
+/// Songs as files that a person can edit, and that read back the same.
+namespace beatd::cli {
+
+/// A segment for each song, with all its tempo and cues inline. Paths are relative to `folder`.
+std::string show_text(const std::vector<const Song*>& songs, const std::filesystem::path& folder);
+
+/// The cues or, if there are none, the beats.
+std::string labels_text(const Segment& segment, std::optional<double> until);
+
+}  // namespace beatd::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "beatd/wire/text.hpp"
+#include "formats/map_file.hpp"
+
+/// From bytes to lines of text.
+namespace beatd {
+
+/// What decode() puts for bytes that are not in the encoding.
+constexpr std::string_view kUndecodable = "\uFFFD";
+
+/// To UTF-8, from the encoding of the byte order mark or else the one named; UTF-8 if none is.
+std::string decode(std::string_view bytes, const std::string& encoding = {});
+/// Throws Error unless decode() knows it.
+void check_encoding(const std::string& encoding);
+
+std::string with_lf_line_ends(std::string text);
+
+/// The first line that could not be decoded, or 0. A guess at another encoding could change names
+/// silently, so none is made.
+std::size_t undecodable_line(std::string_view text);
+
+/// Calls `visit(line, number)` for each line that is not blank, trimmed, and gives any Error that
+/// it throws that line.
+template <class Visit>
+void for_each_line(std::string_view text, Visit visit) {
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (const std::string_view content = wire::trim(line); !content.empty()) {
+      at_line(number, [&] { visit(content, number); });
+    }
+  }
+}
+
+/// The trimmed text before and after the first `separator`.
+std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator);
+
+/// Throws Error, saying that the text is not `what`, unless it is a number of a sane size.
+double need_number(std::string_view text, std::string_view what);
+
+}  // namespace beatd

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "beatd/error.hpp"
+#include "beatd/segment.hpp"
+#include "formats/time_cell.hpp"
+
+namespace beatd {
+
+/// Of each kind, in one file.
+constexpr std::size_t kMostMarks = 5'000'000;
+
+/// Marks keep their places as written, since bars can be timed only once every map is read.
+struct CueMark {
+  std::string name;
+  MarkPlace at;
+  std::optional<MarkPlace> end{};
+  SongTime duration{};
+  Payload payload{};
+  std::size_t line = 0;
+};
+
+struct TempoMark {
+  MarkPlace at;
+  std::optional<double> bpm{};
+  bool ramp = false;  ///< The tempo glides here from the mark before.
+  std::optional<Meter> meter{};
+  /// When the music gets here, if not when the tempo before would bring it: a stop or a jump.
+  std::optional<double> seconds{};
+  std::size_t line = 0;
+};
+
+/// The grid of a whole song.
+struct Timing {
+  TempoMap tempo;
+  MeterMap meters{};
+};
+
+/// Something to tell the user about a file. Line 0 is the whole file.
+struct Remark {
+  std::string text;
+  std::size_t line = 0;
+};
+
+/// What settles the things that a file leaves open.
+struct MapOptions {
+  TimeScale scale{};
+  std::string start{};     ///< The time or timecode in a table at which the song begins.
+  std::string encoding{};  ///< Of text without a byte order mark; UTF-8 if empty.
+  std::vector<std::string> note_tracks{};
+  SongTime song_length = kForever;
+};
+
+/// What one file says of a song.
+struct MapFile {
+  std::filesystem::path path{};
+  std::string format{};
+  std::vector<CueMark> cues{};
+  std::vector<TempoMark> tempo{};
+  std::optional<Timing> timing{};
+  std::optional<Region> loop{};
+  std::optional<SampleRate> rate{};
+  std::string audio{};                     ///< The song's file, as a chart names it.
+  std::vector<std::string> note_tracks{};  ///< Those that a MIDI file has, in words.
+  std::vector<Remark> warnings{};
+  std::size_t text_bytes = 0;
+
+  /// These two enforce the limits.
+  void add(CueMark cue);
+  void add(TempoMark mark);
+  void warn(std::string text, std::size_t line = 0);
+};
+
+/// A fault at a line of a file whose name the reader does not know.
+class LineError : public Error {
+ public:
+  LineError(const std::string& cause, std::size_t at_line) : Error(cause), line(at_line) {}
+  std::size_t line;
+};
+
+/// Runs `read`, and gives any Error that it throws this line.
+template <class Read>
+auto at_line(std::size_t line, Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw LineError(error.what(), line);
+  }
+}
+
+void check_mark_count(std::size_t count);
+
+}  // namespace beatd

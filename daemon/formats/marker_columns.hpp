@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "formats/table.hpp"
+#include "formats/time_cell.hpp"
+
+namespace beatd {
+
+enum class ColumnRole { name, time, beat, end, duration, time_format, bpm, meter, ramp, payload };
+
+struct MarkerColumn {
+  ColumnRole role = ColumnRole::payload;
+  std::string heading{};
+  TimeUnit unit = TimeUnit::unstated;
+  int rank = 0;  ///< Of two headings for one role, the plainer ranks higher and wins.
+};
+
+/// Which column of a marker table holds what.
+struct MarkerColumns : std::vector<MarkerColumn> {
+  using vector::vector;
+
+  [[nodiscard]] std::optional<std::size_t> find(ColumnRole role) const;
+};
+
+MarkerColumn read_heading(std::string_view heading);
+
+/// Empty unless the cells are headings, and one of them is that of a time.
+std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cells);
+
+}  // namespace beatd

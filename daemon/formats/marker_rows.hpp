@@ -1,0 +1,33 @@
+#pragma once
+
+#include "formats/map_file.hpp"
+#include "formats/marker_columns.hpp"
+
+namespace beatd {
+
+/// Turns the rows of any table into marks. Throws LineError.
+class MarkerRows {
+ public:
+  MarkerRows(MarkerColumns columns, const MapOptions& options, MapFile& map);
+
+  void read(const TableRow& row);
+  /// Checks what only the whole table can show.
+  void finish();
+
+ private:
+  void read_marks(const TableRow& row);
+  [[nodiscard]] TimeScale scale_of(const TableRow& row) const;
+  [[nodiscard]] MarkPlace place_in(const TableRow& row, std::size_t column, TimeScale scale) const;
+  void drop_total();
+  void doubt_seconds() const;
+
+  MarkerColumns columns_;
+  const MapOptions& options_;
+  MapFile& map_;
+  std::size_t time_;
+  std::optional<std::size_t> format_;
+  /// No unit is stated and every time so far is a whole number, so they may not be seconds.
+  bool unit_in_doubt_;
+};
+
+}  // namespace beatd

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <sstream>
+
+#include "cli/export.hpp"
+#include "cli/report.hpp"
+#include "formats/formats.hpp"
+#include "formats/lines.hpp"
+#include "import/score_builder.hpp"
+
+namespace beatd::test {
+
+using FuzzTarget = std::function<void(std::string_view bytes)>;
+
+inline MapOptions fuzz_options() {
+  return {.scale = {.fps = FrameRate{30, true}, .rate = SampleRate{}}};
+}
+
+/// Goes on to use the score, since a reader can also fail by letting a wild number through.
+inline void use_map(MapFile map) {
+  std::vector<MapFile> maps;
+  maps.push_back(std::move(map));
+  const Song song{{"fuzz", std::make_shared<const Score>(build_score({}, std::move(maps)))}};
+  cli::text_report("", song);
+  cli::show_text({&song}, ".");
+  cli::json_report("", song, 5);
+}
+
+inline FuzzTarget text_target(MapFile (*read)(std::string_view, const MapOptions&)) {
+  return [read](std::string_view bytes) {
+    use_map(read(with_lf_line_ends(decode(bytes)), fuzz_options()));
+  };
+}
+
+/// By the name of their folders in samples/ and fuzz/findings/. Each may throw Error, and no more.
+inline std::map<std::string, FuzzTarget> fuzz_targets() {
+  return {
+      {"table", [](std::string_view bytes) { use_map(read_map_bytes(bytes, fuzz_options())); }},
+      {"json", text_target(read_json_table)},
+      {"pro_tools", text_target(read_pro_tools)},
+      {"osu", text_target(read_osu)},
+      {"stepmania", text_target(read_stepmania)},
+      {"chart", text_target(read_chart)},
+      {"beats", text_target(read_beat_list)},
+      {"midi", [](std::string_view bytes) { use_map(read_midi(bytes, {.note_tracks = {"all"}})); }},
+      {"chunks", [](std::string_view bytes) {
+         std::istringstream file{std::string(bytes)};
+         use_map(read_audio_chunks(file, {8000}, {}));
+       }}};
+}
+
+}  // namespace beatd::test
