@@ -1,6 +1,7 @@
 #include "formats/lines.hpp"
 
 #include <fmt/core.h>
+#include <unicode/normalizer2.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
@@ -26,6 +27,14 @@ void check_encoding(const std::string& encoding) {
     throw Error(fmt::format("'{}' is not an encoding; try windows-1252, macintosh, gbk or sjis",
                             wire::printable(encoding)));
   }
+}
+
+std::string with_plain_forms(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string plain;
+  icu::StringByteSink<std::string> sink(&plain);
+  icu::Normalizer2::getNFKCInstance(status)->normalizeUTF8(0, text, sink, nullptr, status);
+  return plain;
 }
 
 std::string with_lf_line_ends(std::string text) {

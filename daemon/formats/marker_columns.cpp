@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "beatd/wire/text.hpp"
+#include "formats/lines.hpp"
 
 namespace beatd {
 namespace {
@@ -78,7 +78,7 @@ MarkerColumn read_heading(std::string_view heading) {
                          {TimeUnit::unclear, "beat beats frame frames tick ticks"}});
 
   MarkerColumn column{.heading = std::string(heading)};
-  const auto words = heading_words(heading.substr(0, 256));
+  const auto words = heading_words(with_plain_forms(heading.substr(0, 256)));
   std::string key;
   for (const std::string& word : words) {
     if (const auto unit = units.find(word); unit != units.end()) {

@@ -28,7 +28,8 @@ std::string with_tabs_after_times(std::string_view text) {
   return table;
 }
 
-MapFile read_rows(std::string_view text, const MarkerLayout& layout, const MapOptions& options) {
+MapFile read_rows(std::string_view text, const MarkerLayout& layout, MapOptions options) {
+  options.scale.points_may_group = layout.dialect.separator != ',';
   MapFile map{.format = "marker table"};
   map.cues.reserve(static_cast<std::size_t>(std::ranges::count(text, '\n')) + 1);
   if (layout.doubtful_line != 0) {

@@ -88,10 +88,11 @@ std::optional<BarNote> daw_position(std::string_view cell) {
 MarkPlace scaled(double number, std::string_view cell, const TimeScale& scale) {
   using enum TimeUnit;
   const bool large_unit = scale.unit == milliseconds || scale.unit == samples;
-  if (large_unit && cell.size() > 4 && cell[cell.size() - 4] == ',' &&
-      std::ranges::count(cell, ',') == 1 && cell.find('.') == std::string_view::npos) {
-    throw Error(fmt::format("the comma in '{}' could mark thousands or decimals; remove it",
-                            wire::printable(cell)));
+  const auto mark = cell.find_first_of(".,");
+  if (large_unit && mark <= 3 && mark + 4 == cell.size() &&
+      (cell[mark] == ',' || scale.points_may_group)) {
+    throw Error(fmt::format("the {} in '{}' could mark thousands or decimals; remove it",
+                            cell[mark] == ',' ? "comma" : "point", wire::printable(cell)));
   }
   switch (scale.unit) {
     case unclear:
@@ -195,7 +196,7 @@ bool is_timecode(std::string_view cell) {
 }
 
 std::string with_decimal_point(std::string_view cell) {
-  std::string text(cell);
+  std::string text = with_plain_forms(cell);
   const auto last = text.find_last_of(".,");
   const auto grouped = [&](std::size_t at) {
     return at > 0 && is_digit(text[at - 1]) &&

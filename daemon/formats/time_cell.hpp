@@ -57,6 +57,7 @@ struct TimeScale {
   TimeUnit unit = TimeUnit::unstated;
   std::optional<FrameRate> fps{};
   std::optional<SampleRate> rate{};
+  bool points_may_group = false;  ///< The table may come from where 1.500 is 1500.
 };
 
 /// `1:02:03:04`, with any subframes, or `1;02;03;04` for drop-frame.

@@ -140,8 +140,42 @@ def scale(folder):
     print(f"render of a 175 s Ogg, 44.1 to 48 kHz: {time.perf_counter() - start:.2f} s")
 
 
+def maps(folder):
+    layouts = {
+        "name and time": ("name,time\n", "cue{0},{1:.5f}\n", ""),
+        "REAPER": ("#,Name,Start,End,Length\n", "M{0},cue{0},0:{2:06.3f},,\n", ""),
+        "Audacity": ("", "{1:.6f}\t{1:.6f}\tcue{0}\n", ""),
+        "JSON": ("[", '{{"Name":"Row{0}","CueName":"cue","CuePosition":{1:.5f}}},\n', "{}]"),
+    }
+    cues = folder / "cues"
+    with daemon("serve") as beatd:
+
+        def load():
+            beatd.ask(command={"load": {"bpm": 120}})
+            time.sleep(0.5)
+            start = time.perf_counter()
+            reply = beatd.ask(command={"load": {"bpm": 120, "maps": [str(cues)], "paused": True}})
+            return (time.perf_counter() - start) * 1e3, reply
+
+        for title, (head, row, tail) in layouts.items():
+            times = []
+            for count in (100_000, 1_000_000):
+                rows = (row.format(i, i * 170 / count, i * 59 / count) for i in range(count))
+                cues.write_text(head + "".join(rows) + tail)
+                runs = [load() for _ in range(5)]
+                assert not runs[0][1].HasField("error"), runs[0][1]
+                times.append(numpy.median([ms for ms, _ in runs]))
+            small, large = times
+            print(f"{title}: {small:.0f} ms; a million {large:.0f} ms, {large / small:.1f} times")
+        cues.write_text("a,1\n" * 5_000_001)
+        print("5,000,001 rows: {:.0f} ms, {}".format(*load()), end="")
+        os.truncate(cues, 256_000_001)
+        print("256 MB: {:.0f} ms, {}".format(*load()), end="")
+
+
 def main():
-    benchmarks = {each.__name__: each for each in (heard, resampler, show, library, sync, scale)}
+    sections = (heard, resampler, show, library, sync, scale, maps)
+    benchmarks = {each.__name__: each for each in sections}
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         # An idle virtual CPU wakes milliseconds late. These loops run only when nothing else would.

@@ -57,6 +57,11 @@ TEST(MarkerTables, OfEveryToolGiveTheSameCues) {
   EXPECT_EQ(cue_list(typed("0:00 Intro\n1:06 - 2 guitars\n")), "Intro@0+0 2 guitars@66+0 ");
 }
 
+TEST(MarkerTables, TakeNumbersAsOtherCountriesTypeThem) {
+  EXPECT_EQ(cue_list(typed("名称,时间（毫秒）\na,１５００\nb,2\u00A0500\n")), "a@1.5+0 b@2.5+0 ");
+  EXPECT_THAT(error_of([] { typed("name;ms\na;1.500\n"); }), HasSubstr("thousands"));
+}
+
 TEST(MarkerTables, KeepExtraColumnsAsPayload) {
   EXPECT_EQ(sample("json/unreal.json").cues.all()[0].payload,
             (Payload{{"Aim.X", "1"}, {"Aim.Y", "2"}, {"Name", "Row_0"}}));
