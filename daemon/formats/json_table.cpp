@@ -34,8 +34,8 @@ struct LineCounter {
 class RowCollector final : public nlohmann::json::json_sax_t {
  public:
   struct Cell {
-    std::size_t column;
-    std::string text;
+    std::uint32_t column;
+    std::uint32_t size;  ///< In `texts`.
   };
   struct Row {
     std::size_t line;
@@ -47,6 +47,7 @@ class RowCollector final : public nlohmann::json::json_sax_t {
   std::size_t line = 1;
   std::vector<std::string> headings;
   std::vector<Cell> cells;
+  std::string texts;
   std::vector<Row> rows;
 
   bool null() override { return value(""); }
@@ -107,7 +108,7 @@ class RowCollector final : public nlohmann::json::json_sax_t {
   }
 
   /// A nested value goes under a heading such as `Offset.X`.
-  bool value(std::string text) {
+  bool value(std::string_view text) {
     step();
     std::string heading;
     for (std::size_t level = row_level_.value_or(0); level < levels_.size(); ++level) {
@@ -125,7 +126,9 @@ class RowCollector final : public nlohmann::json::json_sax_t {
     if (headings.size() > kMostColumns) {
       throw Error("it is past the limit of 1,000 columns");
     }
-    cells.push_back({column->second, std::move(text)});
+    cells.push_back(
+        {static_cast<std::uint32_t>(column->second), static_cast<std::uint32_t>(text.size())});
+    texts += text;
     return true;
   }
 
@@ -159,12 +162,14 @@ MapFile read_json_table(std::string_view text, const MapOptions& options) {
   MarkerRows rows(*columns, options, map);
   std::vector<std::string> cells;
   std::size_t next = 0;
+  std::string_view texts = table.texts;
   for (const RowCollector::Row& row : table.rows) {
     cells.clear();
     for (; next < row.end; ++next) {
-      RowCollector::Cell& cell = table.cells[next];
-      cells.resize(std::max(cells.size(), cell.column + 1));
-      cells[cell.column] = wire::trim(cell.text);
+      const RowCollector::Cell cell = table.cells[next];
+      cells.resize(std::max<std::size_t>(cells.size(), cell.column + 1));
+      cells[cell.column] = wire::trim(texts.substr(0, cell.size));
+      texts.remove_prefix(cell.size);
     }
     if (!cells.empty()) {
       rows.read({cells, row.line});

@@ -221,6 +221,11 @@ MarkPlace parse_time_cell(std::string_view cell, const TimeScale& scale) {
   if (const auto number = wire::to_number(cell)) {
     return scaled(*number, cell, scale);
   }
+  if (std::ranges::count(cell, ':') < 3 &&
+      std::ranges::all_of(cell, [](char c) { return is_digit(c) || c == ':' || c == '.'; }) &&
+      cell.find(':') != std::string_view::npos) {  // The usual case, without a copy.
+    return song_time(wire::parse_seconds(cell));
+  }
   const std::string text = with_decimal_point(cell);
   if (const auto number = wire::to_number(text)) {
     return scaled(*number, cell, scale);

@@ -98,15 +98,19 @@ std::string encode_score(const Score& score) {
     meter.mutable_groups()->Add(section.meter.groups().begin(), section.meter.groups().end());
     meter.set_note_value(section.meter.note_value());
   }
+  // Messages that follow each other are read as one, so a million cues need not be built at once.
+  std::string bytes = out.SerializeAsString();
   for (const Cue& cue : score.cues.all()) {
+    out.Clear();
     auto& entry = *out.add_cues();
     entry.set_name(cue.name);
     entry.set_time_ticks(cue.time.count());
     entry.set_duration_ticks(cue.duration.count());
     entry.mutable_payload()->insert(cue.payload.begin(), cue.payload.end());
     entry.set_id(cue.id);
+    out.AppendToString(&bytes);
   }
-  return out.SerializeAsString();
+  return bytes;
 }
 
 Score decode_score(const std::string& bytes) {

@@ -23,6 +23,8 @@ std::optional<int> to_count(std::string_view text) {
   return static_cast<int>(*number);
 }
 
+bool is_space(char c) { return c <= ' ' && kSpaces.find(c) != std::string_view::npos; }
+
 std::optional<double> clock_seconds(std::string_view text) {
   const bool negative = text.starts_with('-');
   const auto parts = split(text.substr(negative ? 1 : 0), ':');
@@ -79,8 +81,13 @@ std::string unknown_name(std::string_view kind, std::string_view name,
 }
 
 std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+  while (!text.empty() && is_space(text.front())) {
+    text.remove_prefix(1);
+  }
+  while (!text.empty() && is_space(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
 }
 
 std::string lower(std::string_view text) {

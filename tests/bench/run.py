@@ -148,29 +148,28 @@ def maps(folder):
         "JSON": ("[", '{{"Name":"Row{0}","CueName":"cue","CuePosition":{1:.5f}}},\n', "{}]"),
     }
     cues = folder / "cues"
-    with daemon("serve") as beatd:
 
-        def load():
-            beatd.ask(command={"load": {"bpm": 120}})
-            time.sleep(0.5)
+    def load():
+        with daemon("serve") as beatd:
+            beatd.ask(status={})
             start = time.perf_counter()
             reply = beatd.ask(command={"load": {"bpm": 120, "maps": [str(cues)], "paused": True}})
             return (time.perf_counter() - start) * 1e3, reply
 
-        for title, (head, row, tail) in layouts.items():
-            times = []
-            for count in (100_000, 1_000_000):
-                rows = (row.format(i, i * 170 / count, i * 59 / count) for i in range(count))
-                cues.write_text(head + "".join(rows) + tail)
-                runs = [load() for _ in range(5)]
-                assert not runs[0][1].HasField("error"), runs[0][1]
-                times.append(numpy.median([ms for ms, _ in runs]))
-            small, large = times
-            print(f"{title}: {small:.0f} ms; a million {large:.0f} ms, {large / small:.1f} times")
-        cues.write_text("a,1\n" * 5_000_001)
-        print("5,000,001 rows: {:.0f} ms, {}".format(*load()), end="")
-        os.truncate(cues, 256_000_001)
-        print("256 MB: {:.0f} ms, {}".format(*load()), end="")
+    for title, (head, row, tail) in layouts.items():
+        times = []
+        for count in (100_000, 1_000_000):
+            rows = (row.format(i, i * 170 / count, i * 59 / count) for i in range(count))
+            cues.write_text(head + "".join(rows) + tail)
+            runs = [load() for _ in range(5)]
+            assert not runs[0][1].HasField("error"), runs[0][1]
+            times.append(numpy.median([ms for ms, _ in runs]))
+        small, large = times
+        print(f"{title}: {small:.0f} ms; a million {large:.0f} ms, {large / small:.1f} times")
+    cues.write_text("a,1\n" * 5_000_001)
+    print("5,000,001 rows: {:.0f} ms, {}".format(*load()), end="")
+    os.truncate(cues, 256_000_001)
+    print("256 MB: {:.0f} ms, {}".format(*load()), end="")
 
 
 def main():
