@@ -7,6 +7,7 @@
 
 #include "cli/report.hpp"
 #include "conductor/order.hpp"
+#include "formats/lines.hpp"
 #include "import/files.hpp"
 #include "import/toml.hpp"
 
@@ -16,7 +17,10 @@ namespace {
 std::string toml_text(const std::string& text) {
   const toml::value<std::string> value(text);
   std::ostringstream out;
-  out << toml::toml_formatter{value, toml::format_flags::allow_unicode_strings};
+  // Written as it is, the sign for a lost letter would pass for a fault of this file.
+  const bool garbled = text.find(kUndecodable) != std::string::npos;
+  out << toml::toml_formatter{
+      value, garbled ? toml::format_flags::none : toml::format_flags::allow_unicode_strings};
   return out.str();
 }
 

@@ -16,10 +16,19 @@ struct ListedBeat {
   std::size_t line = 0;
 };
 
-std::vector<std::string> beat_fields(std::string_view line) {
+bool has_decimal_point(std::string_view text) {
+  bool found = false;
+  for_each_line(text, [&](std::string_view line, std::size_t /*number*/) {
+    const auto end = line.find_first_not_of("\"0123456789");
+    found = found || (end > 0 && end < line.size() && line[end] == '.');
+  });
+  return found;
+}
+
+std::vector<std::string> beat_fields(std::string_view line, bool has_point) {
   std::string text(line.substr(0, line.find('#')));
   // A comma is a decimal mark, unless a point does that job.
-  const bool has_point = text.find('.') != std::string::npos;
+
   for (char& c : text) {
     c = c == ',' && !has_point ? '.' : c == ',' || c == ';' || c == '"' || c == '|' ? ' ' : c;
   }
@@ -31,9 +40,14 @@ struct BeatList {
   std::size_t widest = 0;
   bool has_title = false;
 
-  explicit BeatList(std::string_view text) {
+  explicit BeatList(std::string_view text, const MapOptions& options = {}) {
+    const bool has_point = has_decimal_point(text);
+    const TimeScale scale = has_point ? TimeScale{.fps = options.scale.fps} : options.scale;
+    const double start =
+        options.start.empty() ? 0 : to_seconds(parse_clock_cell(options.start, scale));
+    std::vector<double> thirds;
     for_each_line(text, [&](std::string_view line, std::size_t number) {
-      const auto fields = beat_fields(line);
+      const auto fields = beat_fields(line, has_point);
       if (fields.empty()) {
         return;
       }
@@ -43,8 +57,10 @@ struct BeatList {
         return;
       }
       widest = std::max(widest, fields.size());
-      ListedBeat beat{need_number(fields[0], "a time in seconds"), {}, number};
-      wire::checked_song_time(beat.seconds);
+      ListedBeat beat{to_seconds(parse_clock_cell(fields[0], scale)) - start, {}, number};
+      if (const auto third = fields.size() > 2 ? wire::to_number(fields[2]) : std::nullopt) {
+        thirds.push_back(*third);
+      }
       if (fields.size() > 1) {
         beat.number = need_number(fields[1], "a beat's number");
       }
@@ -54,6 +70,13 @@ struct BeatList {
       beats.push_back(beat);
       check_mark_count(beats.size());
     });
+    // The bar may come before the beat or after it. The beat is the one that starts again.
+    if (thirds.size() == beats.size() && !std::ranges::is_sorted(thirds) &&
+        std::ranges::is_sorted(beats, {}, &ListedBeat::number)) {
+      for (std::size_t index = 0; index < beats.size(); ++index) {
+        beats[index].number = thirds[index];
+      }
+    }
   }
 
   /// Where the count starts again. Most lists count from 1, and some from 0.
@@ -102,8 +125,8 @@ bool looks_like_beat_list(std::string_view text) {
   }
 }
 
-MapFile read_beat_list(std::string_view text, const MapOptions& /*options*/) {
-  const BeatList list(text);
+MapFile read_beat_list(std::string_view text, const MapOptions& options) {
+  const BeatList list(text, options);
   const std::vector<ListedBeat>& beats = list.beats;
   if (beats.size() < 2) {
     throw Error("a list of beats needs at least two times");

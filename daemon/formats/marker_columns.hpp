@@ -8,7 +8,20 @@
 
 namespace beatd {
 
-enum class ColumnRole { name, time, beat, end, duration, time_format, bpm, meter, ramp, payload };
+/// A `rest` is the seconds or the beat that go with the minutes or the bar before it.
+enum class ColumnRole {
+  name,
+  time,
+  beat,
+  rest,
+  end,
+  duration,
+  time_format,
+  bpm,
+  meter,
+  ramp,
+  payload
+};
 
 struct MarkerColumn {
   ColumnRole role = ColumnRole::payload;

@@ -119,6 +119,11 @@ std::optional<std::size_t> find_time_column(TableTop& top) {
   throw LineError(doubt + "; add a header such as 'name,start,end'", top.data().front().line);
 }
 
+/// Sonic Visualiser writes nine decimals, and Audacity six.
+bool written_with(const TableTop& top, std::size_t column, std::size_t count) {
+  return top.all([&](const KeptRow& row) { return decimals(row.cell(column)) == count; });
+}
+
 /// Whether the numbers after the times are ends, and not labels that are numbers.
 bool second_is_end(const TableTop& top, std::size_t time, bool has_other_names) {
   const auto whole_numbers = [&](const KeptRow& row) {
@@ -130,14 +135,10 @@ bool second_is_end(const TableTop& top, std::size_t time, bool has_other_names) 
                    "two whole numbers in a row could be a start and an end, or one time with "
                    "a decimal comma");
   }
-  // Sonic Visualiser writes nine decimals, and Audacity six.
-  const auto written_with = [&](std::size_t column, std::size_t count) {
-    return top.all([&](const KeptRow& row) { return decimals(row.cell(column)) == count; });
-  };
-  if (has_other_names || written_with(time + 1, 6) || written_with(time + 1, 9)) {
+  if (has_other_names || written_with(top, time + 1, 6) || written_with(top, time + 1, 9)) {
     return true;
   }
-  if (!written_with(time, 9)) {
+  if (!written_with(top, time, 9)) {
     ask_for_header(top, "the second number in a row could be an end or a name");
   }
   return false;
@@ -188,7 +189,15 @@ MarkerLayout layout_of_data(const TableTop& top, std::size_t time) {
       (top.holds_times(column) && column > time ? second : words) = column;
     }
   }
-  if (second) {
+  if (second == time + 1 && width > time + 2 && written_with(top, time, 9) &&
+      !written_with(top, time + 1, 9)) {
+    // Sonic Visualiser: time, value, any duration and level, label.
+    columns[*second].heading = "value";
+    if (written_with(top, time + 2, 9)) {
+      columns[time + 2].role = ColumnRole::duration;
+    }
+    second = width - 1;
+  } else if (second) {
     refuse_row_numbers(top, time);
     if (layout.doubtful_line != 0) {
       ask_for_header(top, "the headings do not tell whether the second time is an end or a length");
@@ -239,7 +248,17 @@ std::optional<MarkerLayout> find_layout(std::string_view text) {
   }
   std::optional<MarkerLayout> layout;
   if (headed != nullptr) {
-    layout = {{headed->separator}, headed->data().front().line + 1, *headed->header};
+    layout = {{headed->separator}, headed->data().front().line + 1, *headed->header, true};
+    // Premiere, in a language of which only some words are known.
+    if (MarkerColumns& columns = layout->columns;
+        columns.size() > 4 && columns.find(ColumnRole::time) == 2 &&
+        !columns.find(ColumnRole::end) && !columns.find(ColumnRole::duration) &&
+        headed->data().size() > 1 && std::ranges::all_of(std::array{3U, 4U}, [&](auto column) {
+          return is_timecode(headed->data()[1].cell(column));
+        })) {
+      columns[3].role = ColumnRole::end;
+      columns[4].role = ColumnRole::duration;
+    }
   } else {
     // `a,5|1` and `a,00;00;01;02` are not split inside their times.
     const auto inside_times = [&](const TableTop& top) {

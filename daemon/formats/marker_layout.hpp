@@ -8,6 +8,7 @@ struct MarkerLayout {
   Dialect dialect{};
   std::size_t first_line = 0;  ///< Of the data, below any title and header.
   MarkerColumns columns{};
+  bool has_header = false;
   /// A row that could be data with a bad time, and was taken for a title or header; or 0.
   std::size_t doubtful_line = 0;
 };

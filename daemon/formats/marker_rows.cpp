@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "beatd/wire/convert.hpp"
 #include "formats/lines.hpp"
 
 namespace beatd {
@@ -66,7 +67,7 @@ TimeScale MarkerRows::scale_of(const TableRow& row) const {
   } else if (format.find("fps") != std::string::npos && is_timecode(row.cell(time_))) {
     scale.fps =
         parse_frame_rate(format.substr(std::min(format.find_first_of("123456789"), format.size())));
-  } else if (!format.empty() && format != "decimal") {
+  } else if (!format.empty() && !format.ends_with("cimal") && format != "dezimal") {
     throw Error(
         fmt::format("the time format '{}' cannot be read; export as decimal, samples or "
                     "timecode",
@@ -77,6 +78,15 @@ TimeScale MarkerRows::scale_of(const TableRow& row) const {
 
 MarkPlace MarkerRows::place_in(const TableRow& row, std::size_t column, TimeScale scale) const {
   MarkPlace place = parse_time_cell(row.cell(column), with_unit(scale, columns_[column].unit));
+  if (const auto rest = row.cell(column + 1);
+      !rest.empty() && columns_[column + 1].role == ColumnRole::rest) {
+    const double count = need_number(with_decimal_point(rest), "a number");
+    if (auto* bar = std::get_if<BarBeat>(&place)) {
+      bar->beat = count;
+    } else if (auto* minutes = std::get_if<SongTime>(&place)) {
+      *minutes += wire::checked_song_time(count);
+    }
+  }
   if (auto* time = std::get_if<SongTime>(&place); time != nullptr && !options_.start.empty()) {
     scale.unit = TimeUnit::seconds;
     *time -= parse_clock_cell(options_.start, scale);

@@ -28,12 +28,36 @@ std::string with_tabs_after_times(std::string_view text) {
   return table;
 }
 
+/// Whether a line near the top is a time on the clock, a space and a name.
+bool is_chapter_list(std::string_view text) {
+  return std::ranges::any_of(wire::split(text.substr(0, 4096), '\n'), [](std::string_view line) {
+    const auto [time, name] =
+        split_once(wire::trim(line.substr(0, line.find_first_of("\t,;|"))), ' ');
+    return !name.empty() && time.find(':') != std::string_view::npos && looks_like_time(time);
+  });
+}
+
+/// In a table with no header, what stands above the data may be a row with the wrong separator.
+void doubt_titles(std::string_view text, const MarkerLayout& layout, MapFile& map) {
+  for_each_line(text.substr(0, 4096), [&](std::string_view line, std::size_t number) {
+    const auto is_time = [](std::string_view word) {
+      return word.find_first_of(".:") != std::string_view::npos && looks_like_time(word);
+    };
+    if (number == layout.doubtful_line) {
+      map.warn("this row has no time, and was taken for a heading", number);
+    } else if (number < layout.first_line && line[0] != '#' &&
+               std::ranges::any_of(wire::split(line, ' '), is_time)) {
+      map.warn("this row lacks the table's separator, and was taken for a title", number);
+    }
+  });
+}
+
 MapFile read_rows(std::string_view text, const MarkerLayout& layout, MapOptions options) {
   options.scale.points_may_group = layout.dialect.separator != ',';
   MapFile map{.format = "marker table"};
   map.cues.reserve(static_cast<std::size_t>(std::ranges::count(text, '\n')) + 1);
-  if (layout.doubtful_line != 0) {
-    map.warn("this row has no time, and was taken for a heading", layout.doubtful_line);
+  if (!layout.has_header) {
+    doubt_titles(text, layout, map);
   }
   MarkerRows rows(layout.columns, options, map);
   const std::size_t open_quote = for_each_row(text, layout.dialect, [&](const TableRow& row) {
@@ -59,7 +83,8 @@ MapFile read_marker_table(std::string_view text, const MapOptions& options) {
                                 options.encoding.empty() ? "UTF-8" : options.encoding),
                     line);
   }
-  if (const auto layout = find_layout(text)) {
+  if (const auto layout = find_layout(text);
+      layout && (layout->has_header || !is_chapter_list(text))) {
     return read_rows(text, *layout, options);
   }
   const std::string table = with_tabs_after_times(text);

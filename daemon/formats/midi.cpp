@@ -96,7 +96,9 @@ class TrackReader {
       const double notes = fields.number(1);
       song_.meters.push_back({tick_, notes, std::exp2(fields.number(1))});
     } else if (type == 0x06 || type == 0x07) {
-      song_.markers.emplace_back(tick_, decode(data, options_.encoding));
+      // Some writers end a text as C does.
+      song_.markers.emplace_back(tick_,
+                                 decode(data.substr(0, data.find('\0', 1)), options_.encoding));
     } else if (const auto section = type == 0x01 ? section_name(data) : std::nullopt) {
       song_.markers.emplace_back(tick_, decode(*section, options_.encoding));
     } else if (type == 0x03 && track_.name.empty()) {

@@ -102,6 +102,13 @@ MarkPlace scaled(double number, std::string_view cell, const TimeScale& scale) {
                       wire::printable(cell)));
     case milliseconds:
       return wire::checked_song_time(number / 1000);
+    case minutes_and_seconds:
+      if (mark != std::string_view::npos && mark + 3 == cell.size()) {
+        throw Error(
+            fmt::format("'{}' could be seconds, or minutes and seconds; write it with a colon",
+                        wire::printable(cell)));
+      }
+      return wire::checked_song_time(number);
     case minutes:
       return wire::checked_song_time(number * 60);
     case samples:
@@ -114,6 +121,7 @@ MarkPlace scaled(double number, std::string_view cell, const TimeScale& scale) {
       return wire::checked_song_time(number / scale.rate->hertz);
     case frames:
       return wire::checked_song_time(number / need_fps(cell, scale).per_second());
+    case bar_and_beat:
     case bars:
       if (number != std::floor(number) || std::abs(number) > 1e8) {
         throw Error(fmt::format("'{}' is not a bar; write it as in 5 or 'bar 5 beat 3'",
@@ -218,6 +226,14 @@ std::string with_decimal_point(std::string_view cell) {
 }
 
 MarkPlace parse_time_cell(std::string_view cell, const TimeScale& scale) {
+  for (const char separator : std::string_view(scale.unit == TimeUnit::bar_and_beat ? ".:," : "")) {
+    if (const auto parts = digit_groups(cell, separator); parts.size() == 2) {
+      return BarBeat{whole(parts[0]), 1.0 * whole(parts[1])};
+    }
+  }
+  if (scale.unit == TimeUnit::short_timecode && digit_groups(cell, ':').size() == 3) {
+    return wire::checked_song_time(timecode_seconds(fmt::format("0:{}", cell), scale));
+  }
   if (const auto number = wire::to_number(cell)) {
     return scaled(*number, cell, scale);
   }

@@ -43,10 +43,13 @@ enum class TimeUnit {
   unclear,   ///< A heading such as "beat" or "frame", which could mean two things.
   seconds,
   milliseconds,
+  minutes_and_seconds,
+  short_timecode,  ///< Without the hours.
   minutes,
   samples,
   frames,
   bars,
+  bar_and_beat,  ///< `5.3` or `5:3`.
   beats_from_0,
   beats_from_1
 };

@@ -1,7 +1,6 @@
 #include "import/score_builder.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "beatd/wire/convert.hpp"
@@ -115,16 +114,6 @@ void take_timing(Timing timing, const TempoOptions& options, Score& score) {
   }
 }
 
-void drop_overruled_cues(const std::vector<MapFile>& maps, MapFile& tags) {
-  std::set<std::string_view> names;
-  for (const MapFile& map : tags.cues.empty() ? std::span<const MapFile>{} : maps) {
-    for (const CueMark& cue : map.cues) {
-      names.insert(cue.name);
-    }
-  }
-  std::erase_if(tags.cues, [&](const CueMark& cue) { return names.contains(cue.name); });
-}
-
 SongTime time_of_mark(const MarkPlace& place, const Score& score) {
   if (const auto* time = std::get_if<SongTime>(&place)) {
     return *time;
@@ -159,7 +148,7 @@ Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFil
   if (std::ranges::any_of(maps, sets_tempo)) {
     tags.timing.reset();
   }
-  drop_overruled_cues(maps, tags);
+
   maps.insert(maps.begin(), std::move(tags));
   for (MapFile& map : maps) {
     if (map.timing) {

@@ -11,7 +11,7 @@ struct TempoOptions {
   std::optional<double> first_downbeat{};  ///< Seconds.
 };
 
-/// Maps win over the song's own `tags`: any tempo over its tempo, a cue over its cues of that name.
+/// Any tempo in the maps wins over that of the song's own `tags`.
 /// Throws Error, naming the file and line of a mark that cannot be placed.
 Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags = {});
 

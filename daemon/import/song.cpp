@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/text.hpp"
 #include "conductor/order.hpp"
@@ -55,6 +57,23 @@ void take_remarks(const MapFile& map, Song& song) {
   }
   if (map.loop) {
     song.segment.marked_loop = map.loop;
+  }
+}
+
+void drop_overruled_cues(const std::vector<MapFile>& maps, MapFile& tags, Song& song) {
+  std::set<std::string_view> names;
+  for (const MapFile& map : tags.cues.empty() ? std::span<const MapFile>{} : maps) {
+    for (const CueMark& cue : map.cues) {
+      names.insert(cue.name);
+    }
+  }
+  if (const auto count =
+          std::erase_if(tags.cues, [&](const CueMark& cue) { return names.contains(cue.name); })) {
+    song.warnings.emplace_back(
+        file_error(
+            tags.path,
+            fmt::format("{} of its markers give way to the maps' cues of the same name", count))
+            .what());
   }
 }
 
@@ -156,6 +175,7 @@ void read_score(ScoreSources sources, Song& song) {
         segment.name.text()));
   }
   maps.push_back(std::move(sources.own));
+  drop_overruled_cues(maps, tags, song);
   segment.score =
       std::make_shared<const Score>(build_score(sources.tempo, std::move(maps), std::move(tags)));
 }

@@ -38,6 +38,16 @@ std::string without_url_form(std::string_view entry) {
   return path;
 }
 
+/// The audio files in a Clone Hero folder are the stems of its chart.
+fs::path chart_or(const fs::path& audio) {
+  for (const char* name : {"notes.chart", "notes.mid"}) {
+    if (std::error_code ignored; fs::exists(audio.parent_path() / name, ignored)) {
+      return audio.parent_path() / name;
+    }
+  }
+  return audio;
+}
+
 class ListBuilder {
  public:
   ListBuilder(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings)
@@ -96,11 +106,12 @@ class ListBuilder {
     for (const auto& entry :
          fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
       if (has_audio_ending(entry.path()) && !entry.path().filename().string().starts_with('.')) {
-        songs.push_back(entry.path());
+        songs.push_back(chart_or(entry.path()));
       }
       check_count(songs.size());
     }
     std::ranges::sort(songs);
+    songs.erase(std::unique(songs.begin(), songs.end()), songs.end());
     for (const fs::path& song : songs) {
       try {
         add_song(song);

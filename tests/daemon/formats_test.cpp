@@ -62,6 +62,35 @@ TEST(MarkerTables, TakeNumbersAsOtherCountriesTypeThem) {
   EXPECT_THAT(error_of([] { typed("name;ms\na;1.500\n"); }), HasSubstr("thousands"));
 }
 
+TEST(MarkerTables, AreReadAsTheirHeadingsSay) {
+  for (const char* text :
+       {"Section,Start,End,BPM\nA,1:02,1:05,120\n", "Name,From,To\nA,1:02,1:05\n",
+        "Name,Minutes,Seconds,Duration (s)\nA,1,2,3\n",
+        "Name,Start Bar,Start Beat,End Bar,End Beat\nA,32,1,33,3\n",
+        "Name,Bar:Beat,End\nA,32:1,33.3\n", "Name,Time In,Time Out\nA,62,65\n",
+        "Name,Time (mm:ss:ff),Finish\nA,01:02:00,01:05:00\n",
+        "Name\tAnfang\tDauer\tZeitformat\nA\t62000\t3000\t1000 Hz\n",
+        "62.000000000,440,3.000000000,0.8,A\n"}) {
+    const MapFile map = read_map_bytes(text, {.scale = {.fps = FrameRate{}}});
+    EXPECT_EQ(cue_list(build_score({.bpm = 120}, {map})), "A@62+3 ") << text;
+  }
+  EXPECT_THAT(error_of([] { typed("Name,Time (min:sec)\nA,1.15\n"); }), HasSubstr("colon"));
+}
+
+TEST(MarkerTables, DoNotTakeRowsForTitlesSilently) {
+  EXPECT_EQ(cue_list(typed("0:00 A\n0:30 B, 2\n1:00\tC\n")), "A@0+0 B, 2@30+0 C@60+0 ");
+  EXPECT_EQ(read_map_bytes("sword 1.2\naxe,2.4\nbow,3.5\n", {}).warnings.at(0).line, 1);
+}
+
+TEST(BeatLists, AreReadAsSpreadsheetsSaveThem) {
+  for (const char* text :
+       {"0.5,1\n1,2\n1.5,3\n2,1\n2.5,2\n", "0.5 1 1\n1 1 2\n1.5 1 3\n2 2 1\n2.5 2 2\n",
+        "0,5;1\n1;2\n1,5;3\n2;1\n2,5;2\n"}) {
+    const Score score = build_score({}, {read_beat_list(text, {})});
+    EXPECT_EQ(quarter_list(score, 3) + meter_list(score), "0.5 1 1.5 3/4@0 ") << text;
+  }
+}
+
 TEST(MarkerTables, KeepExtraColumnsAsPayload) {
   EXPECT_EQ(sample("json/unreal.json").cues.all()[0].payload,
             (Payload{{"Aim.X", "1"}, {"Aim.Y", "2"}, {"Name", "Row_0"}}));
