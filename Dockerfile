@@ -10,7 +10,7 @@ COPY scripts/install scripts/packages.txt /tmp/packages/
 RUN /tmp/packages/install run \
     && rm -rf /tmp/packages /var/lib/apt/lists/* \
     && useradd --system --groups audio beatd
-COPY --from=build /src/build/bin/beatd /src/build/bin/beatctl /usr/local/bin/
+COPY --from=build /src/build/bin/beatd /src/build/bin/beatctl /src/build/bin/beatbridge /usr/local/bin/
 USER beatd
 ENTRYPOINT ["beatd"]
 CMD ["serve", "--device", "null"]

@@ -1,8 +1,6 @@
 find_package(CLI11 REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(tomlplusplus REQUIRED)
 pkg_check_modules(audio REQUIRED IMPORTED_TARGET GLOBAL portaudio-2.0 sndfile libmpg123 taglib)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(QUEUE_INCLUDE readerwriterqueue.h PATH_SUFFIXES readerwriterqueue REQUIRED)
@@ -16,7 +14,7 @@ target_include_directories(beatd_daemon PUBLIC .)
 target_include_directories(beatd_daemon SYSTEM PUBLIC "${QUEUE_INCLUDE}")
 target_link_libraries(beatd_daemon
   PUBLIC beatd_formats beatd_platform spdlog::spdlog PkgConfig::audio
-  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  PRIVATE nlohmann_json::nlohmann_json)
 # The sinc reader's multiply-adds are fused only if the compiler may.
 target_compile_options(beatd_daemon PRIVATE -ffp-contract=fast)
 

@@ -16,7 +16,8 @@ endfunction()
 add_subdirectory(fuzz)
 add_test_program(thread_tests threads)
 if(NOT BEATD_SANITIZE STREQUAL "thread")
-  add_test_program(unit_tests core proto daemon client)
+  add_test_program(unit_tests core proto daemon client bridge)
+  target_link_libraries(unit_tests PRIVATE beatd_bridge)
 endif()
 if(BEATD_SANITIZE)
   return()
@@ -32,5 +33,8 @@ foreach(file IN LISTS system_tests)
   set_tests_properties(system.${name} PROPERTIES TIMEOUT 240
     ENVIRONMENT "BEATD_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# They share one JACK server name.
+set_tests_properties(system.test_jack system.test_bridge PROPERTIES RESOURCE_LOCK jack)
 
 add_subdirectory(bench)

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "beatd/wire/text.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

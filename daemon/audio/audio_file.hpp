@@ -21,6 +21,7 @@ class AudioFile final : public Recording {
   [[nodiscard]] SampleRate rate() const override { return format_.rate; }
   [[nodiscard]] SongTime length() const override;
   [[nodiscard]] std::string take_fault() const override;
+  [[nodiscard]] std::string path() const override { return path_; }
   bool read(FrameCount first, std::span<float> left, std::span<float> right) const override;
 
   /// Waits until the whole file is decoded, so that its length is final.

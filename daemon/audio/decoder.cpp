@@ -7,7 +7,7 @@
 
 #include "audio/downmix.hpp"
 #include "beatd/error.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

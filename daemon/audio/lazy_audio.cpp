@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

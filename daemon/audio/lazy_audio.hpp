@@ -24,6 +24,7 @@ class LazyAudio final : public Recording {
   [[nodiscard]] SampleRate rate() const override { return rate_; }
   [[nodiscard]] SongTime length() const override;
   [[nodiscard]] std::string take_fault() const override;
+  [[nodiscard]] std::string path() const override { return path_; }
   [[nodiscard]] bool read(FrameCount first, std::span<float> left,
                           std::span<float> right) const override;
   void wake() const override;

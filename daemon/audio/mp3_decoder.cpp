@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "audio/decoder.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

@@ -1,6 +1,6 @@
 #include "audio/wav_writer.hpp"
 
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 

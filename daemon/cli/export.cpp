@@ -8,8 +8,8 @@
 #include "cli/report.hpp"
 #include "conductor/order.hpp"
 #include "formats/lines.hpp"
-#include "import/files.hpp"
-#include "import/toml.hpp"
+#include "input/files.hpp"
+#include "input/toml.hpp"
 
 namespace beatd::cli {
 namespace {

@@ -6,10 +6,10 @@
 #include "cli/export.hpp"
 #include "cli/report.hpp"
 #include "cli/subcommands.hpp"
-#include "import/files.hpp"
 #include "import/map_reading.hpp"
 #include "import/show_file.hpp"
 #include "import/song_list.hpp"
+#include "input/files.hpp"
 
 namespace beatd::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "cli/subcommands.hpp"
 #include "engine/orders.hpp"
 #include "engine/virtual_device.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "beatd/error.hpp"
 #include "beatd/grid.hpp"
 #include "beatd/wire/text.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/text.hpp"
 #include "formats/time_cell.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd::cli {
 

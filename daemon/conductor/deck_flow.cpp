@@ -69,6 +69,7 @@ void Deck::settle(PlayerTime now) {
   const bool joined = loops && to < kForever && to - loop_->start >= kShortestLoop &&
                       !has_post_exit(segment, to) && !has_pre_entry(segment, loop_->start);
   voice.sound.loop_after = joined ? std::optional(Region{loop_->start, to}) : std::nullopt;
+  voice.sound.loop = loops ? std::optional(Region{loop_->start, to}) : std::nullopt;
   rung_out_ = false;
 }
 

@@ -3,4 +3,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(beatd_formats STATIC ${sources})
 target_include_directories(beatd_formats PUBLIC ..)
 target_link_libraries(beatd_formats
-  PUBLIC beatd_wire PRIVATE ICU::uc nlohmann_json::nlohmann_json "${CSV_LIBRARY}")
+  PUBLIC beatd_input PRIVATE nlohmann_json::nlohmann_json "${CSV_LIBRARY}")

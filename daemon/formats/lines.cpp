@@ -1,59 +1,10 @@
 #include "formats/lines.hpp"
 
 #include <fmt/core.h>
-#include <unicode/normalizer2.h>
-#include <unicode/ucnv.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
 
 namespace beatd {
-
-std::string decode(std::string_view bytes, const std::string& encoding) {
-  const auto size = static_cast<std::int32_t>(bytes.size());
-  UErrorCode status = U_ZERO_ERROR;
-  std::int32_t mark = 0;
-  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
-  const char* named = encoding.empty() ? "UTF-8" : encoding.c_str();
-  std::string text;
-  icu::UnicodeString(bytes.data() + mark, size - mark, marked != nullptr ? marked : named)
-      .toUTF8String(text);
-  return text;
-}
-
-void check_encoding(const std::string& encoding) {
-  UErrorCode status = U_ZERO_ERROR;
-  if (!encoding.empty() && ucnv_countAliases(encoding.c_str(), &status) == 0) {
-    throw Error(fmt::format("'{}' is not an encoding; try windows-1252, macintosh, gbk or sjis",
-                            wire::printable(encoding)));
-  }
-}
-
-std::string with_plain_forms(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  std::string plain;
-  icu::StringByteSink<std::string> sink(&plain);
-  icu::Normalizer2::getNFKCInstance(status)->normalizeUTF8(0, text, sink, nullptr, status);
-  return plain;
-}
-
-std::string with_lf_line_ends(std::string text) {
-  std::size_t kept = std::min(text.find('\r'), text.size());
-  for (std::size_t at = kept; at < text.size(); ++at) {
-    if (text[at] != '\r' || text[at + 1] != '\n') {
-      text[kept++] = text[at] == '\r' ? '\n' : text[at];
-    }
-  }
-  text.resize(kept);
-  return text;
-}
-
-std::size_t undecodable_line(std::string_view text) {
-  const auto bad = std::min(text.find(kUndecodable), text.find('\0'));
-  return bad == std::string_view::npos
-             ? 0
-             : static_cast<std::size_t>(std::ranges::count(text.substr(0, bad), '\n')) + 1;
-}
 
 std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator) {
   const auto at = std::min(text.find(separator), text.size());

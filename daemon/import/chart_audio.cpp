@@ -3,8 +3,8 @@
 #include <map>
 
 #include "formats/lines.hpp"
-#include "import/files.hpp"
 #include "import/map_reading.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

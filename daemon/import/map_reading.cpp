@@ -12,7 +12,7 @@
 #include "beatd/wire/convert.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

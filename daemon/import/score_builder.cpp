@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "beatd/wire/convert.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "audio/lazy_audio.hpp"
 #include "conductor/show.hpp"
-#include "import/section.hpp"
+#include "input/section.hpp"
 
 namespace beatd {
 

@@ -7,8 +7,8 @@
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/text.hpp"
 #include "conductor/order.hpp"
-#include "import/files.hpp"
 #include "import/map_reading.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {

@@ -5,8 +5,8 @@
 #include "beatd/wire/sockets.hpp"
 #include "beatd/wire/text.hpp"
 #include "engine/orders.hpp"
-#include "import/files.hpp"
-#include "import/toml.hpp"
+#include "input/files.hpp"
+#include "input/toml.hpp"
 
 namespace beatd {
 namespace {

@@ -88,6 +88,9 @@ v1::Reply Control::answer_query(const v1::Request& request) {
       *reply.mutable_snapshot()->mutable_status() = state_.status();
     } else if (request.has_catalogue()) {
       *reply.mutable_catalogue() = catalogue_of(request.catalogue(), state_.repertoires());
+    } else if (request.has_overview()) {
+      *reply.mutable_overview() = answer(request.overview(), state_.timeline(),
+                                         state_.repertoires(), waveforms_, daemon_now());
     } else if (request.has_score()) {
       *reply.mutable_score() = answer(request.score(), *state_.shelf());
     } else {

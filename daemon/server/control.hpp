@@ -2,6 +2,7 @@
 
 #include "server/commander.hpp"
 #include "server/listener.hpp"
+#include "server/waveforms.hpp"
 
 namespace beatd {
 
@@ -35,6 +36,7 @@ class Control {
   Listener& requests_;
   LiveState& state_;
   Commander& commander_;
+  Waveforms waveforms_;
   std::shared_ptr<Outbox> outbox_;
   std::jthread thread_;
 };

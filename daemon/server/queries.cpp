@@ -29,6 +29,17 @@ const Player& player_named(const Plan& plan, std::string_view name) {
   return *player;
 }
 
+template <class Message>
+void list_controls(const Repertoire& repertoire, Message& out) {
+  for (const auto& [name, target] : repertoire.show->states) {
+    out.add_states(name);
+  }
+  for (const auto& [name, parameter] : repertoire.show->parameters) {
+    (*out.mutable_parameters())[name] =
+        repertoire.parameters.contains(name) ? repertoire.parameters.at(name) : parameter.value;
+  }
+}
+
 void list_segment(const Segment& segment, v1::Catalogue::Segment& out) {
   out.set_name(segment.name.text());
   out.set_bpm(segment.score->tempo ? segment.score->tempo->bpm_at({}) : 0);
@@ -58,18 +69,46 @@ v1::Catalogue catalogue_of(const std::string& player, const Repertoires& reperto
     }
     return out;
   }
-  for (const auto& [name, target] : repertoire.show->states) {
-    out.add_states(name);
-  }
+  list_controls(repertoire, out);
   for (const auto& [name, segment] : repertoire.show->segments) {
     list_segment(*segment, *out.add_segments());
   }
   for (const auto& [name, stinger] : repertoire.show->stingers) {
     list_segment(*stinger.segment, *out.add_stingers());
   }
-  for (const auto& [name, parameter] : repertoire.show->parameters) {
-    (*out.mutable_parameters())[name] =
-        repertoire.parameters.contains(name) ? repertoire.parameters.at(name) : parameter.value;
+
+  return out;
+}
+
+v1::Overview answer(const v1::OverviewQuery& query, const Timeline& timeline,
+                    const Repertoires& repertoires, Waveforms& waveforms, DaemonTime now) {
+  const Player& player = player_named(*timeline.plan, query.player());
+  const Repertoire& repertoire = named(repertoires, "player", player.name);
+  v1::Overview out;
+  out.set_state(repertoire.state);
+  if (repertoire.show) {
+    list_controls(repertoire, out);
+    for (const auto& [name, stinger] : repertoire.show->stingers) {
+      out.add_stingers(name);
+    }
+  }
+  const Voice* voice = player.voice_at(timeline.clock.frame_at(now));
+  if (voice == nullptr) {
+    return out;
+  }
+  const Segment& segment = *voice->segment;
+  out.set_segment(segment.name.text());
+  out.set_length_seconds(segment.length < kForever ? to_seconds(segment.length) : 0);
+  if (const auto& loop = voice->sound.loop; loop && loop->end < kForever) {
+    out.set_loop_start_seconds(to_seconds(loop->start));
+    out.set_loop_end_seconds(to_seconds(loop->end));
+  }
+  if (const auto waveform = query.no_waveform() ? nullptr : waveforms.find(segment)) {
+    out.set_waveform_id(waveform->id);
+    out.set_peaks_per_second(waveform->per_second);
+    if (waveform->id != query.known_waveform()) {
+      out.set_peaks(waveform->peaks);
+    }
   }
   return out;
 }

@@ -14,3 +14,8 @@ target_link_libraries(bench_show PRIVATE beatd_daemon)
 
 add_executable(bench_client client.cpp)
 target_link_libraries(bench_client PRIVATE beatd::client fmt::fmt)
+
+if(BEATD_BUILD_LINK)
+  add_executable(link_peer link_peer.cpp)
+  target_link_libraries(link_peer PRIVATE ableton_link fmt::fmt)
+endif()

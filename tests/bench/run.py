@@ -11,32 +11,15 @@ from pathlib import Path
 
 import numpy
 import zmq
+from bridges import link, midi, osc
 from harness import BIN, REAL_SONG, Event, Request, daemon, jack_server, process, run, write_clicks
+from measures import spread, true_click_times
 from network import DAEMON_ADDRESS, two_hosts
-
-
-def spread(values, unit="µs"):
-    p50, p90, p99 = numpy.percentile(numpy.abs(values), [50, 90, 99])
-    return f"p50 {p50:.1f}, p90 {p90:.1f}, p99 {p99:.1f} {unit} (n={len(values)})"
 
 
 def client(beatd, *arguments, prefix=()):
     env = dict(os.environ, BEATD_ENDPOINT=beatd.control)
     return process([*prefix, BIN / "bench_client", *arguments], env=env, stdout=subprocess.PIPE)
-
-
-def true_click_times(record):
-    """A cycle starts on the lower envelope of the listener's wake-ups. The envelope looks ahead,
-    because after an xrun the server's timeline only ever steps later."""
-    ns_per_frame = 1e9 / record["rate"]
-    wake_ups = numpy.array(record["wake_ups"])
-    origins = wake_ups - numpy.arange(len(wake_ups)) * record["period"] * ns_per_frame
-    times = []
-    for frame in record["clicks"]:
-        ahead = origins[frame // record["period"] :][:48]
-        if len(ahead) == 48:
-            times.append(ahead.min() + (frame + record["latency"]) * ns_per_frame)
-    return times
 
 
 def heard(folder):
@@ -173,7 +156,7 @@ def maps(folder):
 
 
 def main():
-    sections = (heard, resampler, show, library, sync, scale, maps)
+    sections = (heard, resampler, show, library, sync, scale, maps, osc, midi, link)
     benchmarks = {each.__name__: each for each in sections}
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

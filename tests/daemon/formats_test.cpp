@@ -1,6 +1,6 @@
 #include "fuzz/targets.hpp"
-#include "import/files.hpp"
 #include "import/map_reading.hpp"
+#include "input/files.hpp"
 #include "support/folder.hpp"
 #include "support/stage.hpp"
 

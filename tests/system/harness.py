@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import socket as sockets
 import subprocess
 import sys
 import tempfile
@@ -118,8 +119,10 @@ def receive_until(socket, last):
 
 
 @contextlib.contextmanager
-def daemon(*arguments, device="null", host="127.0.0.1", prefix=(), env=None):
-    endpoints = ["--events", f"tcp://{host}:*", "--control", f"tcp://{host}:*"]
+def daemon(*arguments, device="null", host="127.0.0.1", prefix=(), env=None, endpoint=None):
+    """An `endpoint` is an ipc:// one, which reaches across network namespaces."""
+    events, control = (f"{endpoint}-events", endpoint) if endpoint else (f"tcp://{host}:*",) * 2
+    endpoints = ["--events", events, "--control", control]
     command = [*prefix, BIN / "beatd", *arguments, "--device", device, *endpoints]
     with process(command, stderr=subprocess.PIPE, env=env) as child:
         running = Daemon(child)
@@ -127,6 +130,37 @@ def daemon(*arguments, device="null", host="127.0.0.1", prefix=(), env=None):
             yield running
         finally:
             running.context.destroy(linger=0)
+
+
+def read_until(stream, pattern):
+    """The first match in the lines of a program's output, and all the lines up to it."""
+    lines = []
+    for line in stream:
+        lines.append(line)
+        if found := re.search(pattern, line):
+            return found, lines
+    raise AssertionError(f"{pattern} never came in {lines}")
+
+
+def bounded(*command):
+    """So that a test which reads from it ends by itself."""
+    return ["timeout", PATIENCE * 2, *command]
+
+
+@contextlib.contextmanager
+def bridge(beatd, *arguments, prefix=(), env=None):
+    """Yields the process once it follows the daemon, with its web address in `url`."""
+    command = [*prefix, BIN / "beatbridge", "--endpoint", beatd.control, *arguments]
+    with process(command, stderr=subprocess.PIPE, env=env) as child:
+        _, lines = read_until(child.stderr, "following the daemon")
+        child.url = (re.findall(r"monitor is at (\S+)", "".join(lines)) or [None])[0]
+        yield child
+
+
+def free_port(kind=sockets.SOCK_STREAM):
+    with sockets.socket(sockets.AF_INET, kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 @contextlib.contextmanager

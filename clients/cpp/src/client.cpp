@@ -37,7 +37,7 @@ void Client::Parts::run_timer(const std::stop_token& stop) const {
       platform::wait_precisely(platform::Clock::now() + (call.due - now()));
       call.run();
     }
-    follower->wait_for_timer(stop, kTimerAhead);
+    follower->wait(Delivery::timer, std::chrono::seconds{1}, kTimerAhead, stop);
   }
 }
 
@@ -86,6 +86,8 @@ void Client::poll() {
   }
 }
 
+void Client::wait_until(ClientTime limit) { parts_->follower->wait(Delivery::poll, limit - now()); }
+
 std::optional<Position> Client::position(std::string_view player) const {
   return client::position_now(parts_->follower->views(), player, parts_->now());
 }
@@ -127,6 +129,39 @@ std::vector<Event> Client::active_spans(std::string_view topic) const {
     std::ranges::for_each(events, [&](Event& event) { view->localise(event); });
   }
   return events;
+}
+
+std::shared_ptr<const Score> Client::score(std::string_view player) const {
+  const Reader view(parts_->follower->views());
+  const Player* found = view->plan() != nullptr ? view->plan()->find(player) : nullptr;
+  const Voice* voice = found != nullptr ? found->voice_at(view->frame_shown(now())) : nullptr;
+  return voice != nullptr ? voice->segment->score : nullptr;
+}
+
+std::future<Overview> Client::overview(std::string_view player,
+                                       std::optional<std::uint64_t> known_waveform) {
+  v1::Request request;
+  request.mutable_overview()->set_player(std::string(player));
+  request.mutable_overview()->set_known_waveform(known_waveform.value_or(0));
+  request.mutable_overview()->set_no_waveform(!known_waveform);
+  const auto result = std::make_shared<std::promise<Overview>>();
+  auto future = result->get_future();
+  parts_->link->ask(std::move(request), [result](const v1::Reply& reply) {
+    const v1::Overview& in = reply.overview();
+    result->set_value({reply.error(),
+                       in.state(),
+                       {in.states().begin(), in.states().end()},
+                       {in.stingers().begin(), in.stingers().end()},
+                       {in.parameters().begin(), in.parameters().end()},
+                       in.segment(),
+                       in.length_seconds(),
+                       in.loop_start_seconds(),
+                       in.loop_end_seconds(),
+                       in.waveform_id(),
+                       {in.peaks().begin(), in.peaks().end()},
+                       in.peaks_per_second()});
+  });
+  return future;
 }
 
 std::optional<Judgement> Client::judge(ClientTime pressed_at, std::string_view topic,

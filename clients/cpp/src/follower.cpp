@@ -132,19 +132,21 @@ std::vector<Call> Follower::take(Delivery delivery, Nanoseconds ahead) {
   return calls;
 }
 
-void Follower::wait_for_timer(const std::stop_token& stop, Nanoseconds ahead) {
+void Follower::wait(Delivery delivery, Nanoseconds longest, Nanoseconds ahead,
+                    const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const View& view = views_.latest();
   const ClientTime now = clock_();
-  Nanoseconds wait = std::chrono::seconds{1};
+
   for (const auto& subscriber : subscribers_) {
-    if (subscriber->options.delivery == Delivery::timer && subscriber->dispatcher) {
+    if (subscriber->options.delivery == delivery && subscriber->dispatcher) {
       const DaemonTime due = subscriber->dispatcher->next_due(view.known.timeline.clock);
-      wait = std::min(wait, view.local(due) - now - ahead);
+      longest = std::min(longest, view.local(due) - now - ahead);
     }
   }
-  changed_.wait_for(lock, stop, wait, [&] { return timer_has_news_; });
-  timer_has_news_ = false;
+  bool& has_news = has_news_.at(static_cast<std::size_t>(delivery));
+  changed_.wait_for(lock, stop, longest, [&] { return has_news; });
+  has_news = false;
 }
 
 std::optional<Judgement> Follower::judge(
@@ -187,8 +189,8 @@ Lead Follower::effective_lead(const Subscriber& subscriber) const {
 }
 
 void Follower::note_change() {
-  timer_has_news_ = true;
-  changed_.notify_one();
+  has_news_.fill(true);
+  changed_.notify_all();
 }
 
 }  // namespace beatd::client

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -53,8 +54,9 @@ class Follower {
 
   /// The calls that are due by `ahead` from now, in order.
   std::vector<Call> take(Delivery delivery, Nanoseconds ahead = {});
-  /// [timer thread] Sleeps until a timer call is due within `ahead`, or anything changes.
-  void wait_for_timer(const std::stop_token& stop, Nanoseconds ahead);
+  /// Sleeps until a call is due within `ahead`, or anything changes. One thread for each delivery.
+  void wait(Delivery delivery, Nanoseconds longest, Nanoseconds ahead = {},
+            const std::stop_token& stop = {});
 
   [[nodiscard]] const ViewCell& views() const { return views_; }
   [[nodiscard]] std::optional<Judgement> judge(
@@ -69,7 +71,7 @@ class Follower {
   Clock clock_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  bool timer_has_news_ = false;
+  std::array<bool, 2> has_news_{};  ///< By delivery.
   ViewCell views_;
   std::vector<std::shared_ptr<Subscriber>> subscribers_;
 };

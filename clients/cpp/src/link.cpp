@@ -86,7 +86,7 @@ void Link::run(const std::stop_token& stop) {
   control_.set(zmq::sockopt::linger, unanswered_.empty() ? 0 : kFarewellLingerMs);
   zmq_socket_monitor(control_.handle(), nullptr, 0);
   for (auto& [tag, command] : unanswered_) {
-    command.result.set_value({.error = "the client was closed before the daemon answered"});
+    fail(command, "the client was closed before the daemon answered");
   }
 }
 
@@ -132,19 +132,24 @@ void Link::read_replies() {
     auto command = unanswered_.extract(reply.tag());
     if (!command) {
       session_.on_reply(reply, now);
-    } else if (!reply.has_receipt()) {
-      fail(command.mapped(), reply.error());
     } else {
-      const v1::Receipt& receipt = reply.receipt();
-      const ClientTime heard_at =
-          session_.sync().estimate().to_client(wire::daemon_time(receipt.heard_at_ns())) +
-          ViewCell::Reader(follower_.views())->offsets.audio;
-      command.mapped().result.set_value(
-          {.id = receipt.id(),
-           .heard_at = receipt.held() ? std::nullopt : std::optional(heard_at),
-           .warnings = {receipt.warnings().begin(), receipt.warnings().end()}});
+      command.mapped().answer(reply);
     }
   }
+}
+
+CommandResult Link::result_of(const v1::Reply& reply) {
+  if (!reply.has_receipt()) {
+    on_failure_(reply.error());
+    return {.error = reply.error()};
+  }
+  const v1::Receipt& receipt = reply.receipt();
+  const ClientTime heard_at =
+      session_.sync().estimate().to_client(wire::daemon_time(receipt.heard_at_ns())) +
+      ViewCell::Reader(follower_.views())->offsets.audio;
+  return {.id = receipt.id(),
+          .heard_at = receipt.held() ? std::nullopt : std::optional(heard_at),
+          .warnings = {receipt.warnings().begin(), receipt.warnings().end()}};
 }
 
 void Link::read_events() {
@@ -157,20 +162,29 @@ void Link::read_events() {
 }
 
 Ticket Link::send(v1::Command command, std::optional<ClientTime> not_before) {
-  Outgoing outgoing{std::move(command), not_before, clock_()};
-  Ticket ticket = outgoing.result.get_future();
-  {
-    const std::scoped_lock lock(mutex_);
-    inbox_.push_back(std::move(outgoing));
-  }
-  doorbell_.ring();
+  v1::Request request;
+  *request.mutable_command() = std::move(command);
+  const auto result = std::make_shared<std::promise<CommandResult>>();
+  Ticket ticket = result->get_future();
+  ask(
+      std::move(request),
+      [this, result](const v1::Reply& reply) { result->set_value(result_of(reply)); }, not_before);
   return ticket;
 }
 
+void Link::ask(v1::Request request, Answer answer, std::optional<ClientTime> not_before) {
+  {
+    const std::scoped_lock lock(mutex_);
+    inbox_.push_back({std::move(request), std::move(answer), not_before, clock_()});
+  }
+  doorbell_.ring();
+}
+
 Ticket Link::refuse(const std::string& error) {
-  Outgoing outgoing;
-  fail(outgoing, error);
-  return outgoing.result.get_future();
+  on_failure_(error);
+  std::promise<CommandResult> result;
+  result.set_value({.error = error});
+  return result.get_future();
 }
 
 void Link::send_commands(bool leaving) {
@@ -186,15 +200,15 @@ void Link::send_commands(bool leaving) {
                         view->known.health.connection != Connection::coasting;
   for (; !unsent_.empty(); unsent_.pop_front()) {
     Outgoing& next = unsent_.front();
-    v1::Request request;
+    v1::Request& request = next.request;
     request.set_tag(next_tag_++);
-    *request.mutable_command() = next.command;
     if (next.not_before) {
       request.mutable_command()->mutable_when()->set_heard_at_ns(wire::to_ns(
           session_.sync().estimate().to_daemon(*next.not_before - view->offsets.audio)));
     }
     if ((in_touch || (leaving && !next.not_before)) && transmit(request)) {
-      unanswered_.emplace(request.tag(), std::move(next));
+      const std::uint64_t tag = request.tag();
+      unanswered_.emplace(tag, std::move(next));
     } else if (leaving || now - next.given_at > kCommandPatience) {
       fail(next, fmt::format("no daemon answers at {}", wire::printable(endpoint_)));
     } else {
@@ -212,9 +226,10 @@ bool Link::transmit(const v1::Request& request) {
   return wire::send(control_, std::array<std::string_view, 2>{"", bytes});
 }
 
-void Link::fail(Outgoing& command, const std::string& error) {
-  on_failure_(error);
-  command.result.set_value({.error = error});
+void Link::fail(const Outgoing& outgoing, const std::string& error) {
+  v1::Reply reply;
+  reply.set_error(error);
+  outgoing.answer(reply);
 }
 
 }  // namespace beatd::client

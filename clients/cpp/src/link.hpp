@@ -12,6 +12,8 @@ namespace beatd::client {
 class Link {
  public:
   using Failure = std::function<void(const std::string&)>;
+  /// Called once, on the link's thread, with the reply or an error.
+  using Answer = std::function<void(const v1::Reply&)>;
 
   /// Throws Error if the endpoint is malformed. `on_failure` is called on any thread.
   Link(std::string endpoint, Follower& follower, Follower::Clock clock, Failure on_failure);
@@ -21,15 +23,17 @@ class Link {
 
   /// [any thread]
   Ticket send(v1::Command command, std::optional<ClientTime> not_before);
+  /// [any thread]
+  void ask(v1::Request request, Answer answer, std::optional<ClientTime> not_before = {});
   /// [any thread] A ticket that has already failed.
   Ticket refuse(const std::string& error);
 
  private:
   struct Outgoing {
-    v1::Command command{};
-    std::optional<ClientTime> not_before{};
-    ClientTime given_at{};
-    std::promise<CommandResult> result{};
+    v1::Request request;
+    Answer answer;
+    std::optional<ClientTime> not_before;
+    ClientTime given_at;
   };
 
   void run(const std::stop_token& stop);
@@ -40,7 +44,8 @@ class Link {
   void read_events();
   void send_commands(bool leaving);
   bool transmit(const v1::Request& request);
-  void fail(Outgoing& command, const std::string& error);
+  CommandResult result_of(const v1::Reply& reply);
+  static void fail(const Outgoing& outgoing, const std::string& error);
 
   const std::string endpoint_;
   Follower& follower_;

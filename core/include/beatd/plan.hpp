@@ -38,6 +38,7 @@ struct Sound {
   /// Set where the voice joins another pass of a loop, so that resampling reads across the seam.
   std::optional<Region> loop_before{};
   std::optional<Region> loop_after{};
+  std::optional<Region> loop{};  ///< What it will loop, joined or not.
 };
 
 /// One unbroken pass through part of a segment, placed in a player's time.

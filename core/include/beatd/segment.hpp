@@ -27,6 +27,8 @@ class Recording {
   /// It will be read soon, or not for a good while.
   virtual void wake() const {}
   virtual void rest() const {}
+  /// Its file, for work that reads it from end to end; empty if it has none.
+  [[nodiscard]] virtual std::string path() const { return {}; }
 };
 
 /// One of the recordings that sound together in a segment.

@@ -5,6 +5,7 @@
 
 #include "beatd/command.hpp"
 #include "beatd/error.hpp"
+#include "beatd/overview.hpp"
 #include "beatd/subscription.hpp"
 
 namespace beatd {
@@ -60,6 +61,8 @@ class Client {
   Subscription on(std::string_view topic, SubscribeOptions options, EventCallback callback);
   /// Runs the callbacks that are due. Call it once a video frame.
   void poll();
+  /// For a thread that has no frames: sleeps until poll() may have work, or until `limit`.
+  void wait_until(ClientTime limit);
 
   /// What is heard now. Lock-free. Within one thread it goes back only at a loop, a seek or an
   /// announced jump of the clock. Empty while there is no daemon or no such player.
@@ -71,6 +74,13 @@ class Client {
   [[nodiscard]] std::vector<Event> upcoming(std::string_view topic, Nanoseconds window) const;
   /// The span cues that have started and not ended.
   [[nodiscard]] std::vector<Event> active_spans(std::string_view topic = "cue/") const;
+
+  /// The tempo map and cues of what is heard now; null if nothing is loaded.
+  [[nodiscard]] std::shared_ptr<const Score> score(std::string_view player = "main") const;
+  /// Asks the daemon for what a display shows. The waveform is left out if it is `known_waveform`,
+  /// or if that is empty.
+  std::future<Overview> overview(std::string_view player = "main",
+                                 std::optional<std::uint64_t> known_waveform = {});
 
   /// The nearest target and the signed error. Empty with no daemon, or no target within 10 s.
   [[nodiscard]] std::optional<Judgement> judge(ClientTime pressed_at,

@@ -9,6 +9,11 @@ import time
 from harness import process
 
 DAEMON_ADDRESS = "10.77.0.1"
+CLIENT_ADDRESS = "10.77.0.2"
+
+
+def can_make_hosts():
+    return os.geteuid() == 0 and subprocess.run(["unshare", "--net", "true"]).returncode == 0
 
 
 class Network:
@@ -34,7 +39,7 @@ def two_hosts(delay=None):
         for name in net.names.values():
             subprocess.run(["ip", "netns", "add", name], check=True)
             stack.callback(subprocess.run, ["ip", "netns", "delete", name])
-        for role, address in (("client", "10.77.0.2"), ("daemon", DAEMON_ADDRESS)):
+        for role, address in (("client", CLIENT_ADDRESS), ("daemon", DAEMON_ADDRESS)):
             bridge = f"br-{role}" if delay else "br-client"
             if bridge == f"br-{role}":
                 net.ip("wire", f"link add {bridge} up type bridge")
@@ -42,6 +47,7 @@ def two_hosts(delay=None):
             net.ip("wire", f"link set to-{role} master {bridge} up")
             net.ip(role, f"address add {address}/24 dev eth0")
             net.ip(role, "link set eth0 up")
+            net.ip(role, "link set lo up")
             if delay:
                 net.ip("wire", f"tuntap add tap-{role} mode tap")
                 net.ip("wire", f"link set tap-{role} master {bridge} up")

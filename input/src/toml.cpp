@@ -1,9 +1,9 @@
-#include "import/toml.hpp"
+#include "input/toml.hpp"
 
 #include <fmt/core.h>
 
 #include "beatd/wire/text.hpp"
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 

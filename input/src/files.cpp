@@ -1,11 +1,12 @@
-#include "import/files.hpp"
+#include "input/files.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
 
-#include "formats/lines.hpp"
+#include "beatd/wire/text.hpp"
+#include "input/decoding.hpp"
 
 namespace beatd {
 namespace {

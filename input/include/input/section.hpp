@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "import/files.hpp"
-#include "import/toml.hpp"
+#include "input/files.hpp"
+#include "input/toml.hpp"
 
 namespace beatd {
 
@@ -19,6 +19,7 @@ class Section {
   [[nodiscard]] std::optional<Section> find(std::string_view key) const;
   [[nodiscard]] Section need(std::string_view key) const;
   [[nodiscard]] bool is_table() const { return node_->is_table(); }
+  [[nodiscard]] toml::node_type type() const { return node_->type(); }
   /// Of the table under a key; none if there is no such key.
   [[nodiscard]] std::vector<std::pair<std::string, Section>> entries(std::string_view key) const;
   /// The elements of an array, or else the value alone.

@@ -1,4 +1,4 @@
-#include "import/section.hpp"
+#include "input/section.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,86 @@
+#include "bridge/cueing.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace beatd::bridge {
+
+Offsets offsets_for(Nanoseconds offset) {
+  return {.audio = std::max(offset, {}), .video = std::max(-offset, {})};
+}
+
+void Cueing::on(const std::string& topic, Handler handler) {
+  static constexpr std::chrono::milliseconds kStale{150};
+  subscriptions_.push_back(
+      music.on(topic, kPreparation, [this, handler = std::move(handler)](const Event& event) {
+        const bool lasts = event.kind == EventKind::transport || event.kind == EventKind::cue_end ||
+                           event.kind == EventKind::segment || event.duration_seconds > 0;
+        if (lasts || music.now() - event.local_time < kStale) {
+          handler(event, due_of(event));
+        }
+      }));
+}
+
+void Cueing::on_button(const std::string& topic, Nanoseconds hold,
+                       std::function<std::optional<Button>(const Event&)> button_for) {
+  const auto span_of = [route = subscriptions_.size()](const Event& event) {
+    return fmt::format("{}/{}/{}", route, event.player, event.index);
+  };
+  on(topic, [=, this, button_for = std::move(button_for)](const Event& event, ClientTime due) {
+    if (auto button = button_for(event)) {
+      const bool is_span = event.kind == EventKind::cue && event.duration_seconds > 0;
+      agenda.add(due, [=, this, button = std::move(*button), span = is_span ? span_of(event) : ""] {
+        press(button, hold, span);
+      });
+    }
+  });
+  if (topic.starts_with("cue/") || topic == "cue") {
+    on("cue_end" + topic.substr(3), [=, this](const Event& event, ClientTime due) {
+      agenda.add(due, [this, span = span_of(event)] { end_span(span); });
+    });
+  }
+}
+
+void Cueing::press(const Button& button, Nanoseconds hold, const std::string& span) {
+  if (!button.release) {
+    button.press();
+    return;
+  }
+  Held& held = held_[button.key];
+  if (held.release) {  // A desk ignores a press of what is down already.
+    held.release();
+  }
+  button.press();
+  held.release = button.release;
+  held.press = ++presses_;
+  if (!span.empty()) {
+    ++held.spans;
+    spans_.emplace(span, button.key);
+    return;
+  }
+  const auto let_go = [this, key = button.key, number = held.press] {
+    if (const auto found = held_.find(key);
+        found != held_.end() && found->second.press == number && found->second.spans == 0) {
+      release(key);
+    }
+  };
+  agenda.add(agenda.due() + hold, let_go, Agenda::Timing::rough);
+}
+
+void Cueing::end_span(const std::string& span) {
+  if (const auto open = spans_.extract(span); open && --held_.at(open.mapped()).spans == 0) {
+    release(open.mapped());
+  }
+}
+
+void Cueing::release(const std::string& key) { held_.extract(key).mapped().release(); }
+
+void Cueing::release_all() {
+  spans_.clear();
+  for (const auto& [key, held] : std::exchange(held_, {})) {
+    held.release();
+  }
+}
+
+}  // namespace beatd::bridge
