@@ -106,8 +106,10 @@ Rig rig_of(const Flags& flags) {
 }
 
 void start_outputs(const Rig& rig, std::list<Runner>& runners) {
+  // About what it takes to send a packet and wake its receiver.
+  constexpr std::chrono::microseconds kOscTransit{80};
   for (const OscSettings& osc : rig.osc) {
-    runners.emplace_back(rig.endpoint, osc.offset, [&](Cueing& cueing) {
+    runners.emplace_back(rig.endpoint, osc.offset - kOscTransit, [&](Cueing& cueing) {
       return osc_output(osc, cueing, osc_socket(osc.to));
     });
     spdlog::info("OSC to {}", osc.to.text());

@@ -95,7 +95,9 @@ async function refresh() {
   }
   shown = overview;
   coming = upcoming;
+  const end = overview.length_seconds || Number.POSITIVE_INFINITY;
   near.beats = around?.beats ?? [];
+  near.beats = near.beats.filter(({ seconds }) => seconds >= 0 && seconds <= end);
   near.cues = around?.cues ?? [];
   near.loop = overview.loop_end_seconds
     ? [overview.loop_start_seconds, overview.loop_end_seconds]
@@ -215,7 +217,7 @@ async function tap(press) {
   const signed = (/** @type {number} */ ms) => `${ms < 0 ? "−" : "+"}${Math.abs(ms).toFixed(0)} ms`;
   const median = [...taps].sort((a, b) => a - b)[taps.length >> 1];
   show("error", signed(result.error_ms), { perfect: "good", good: "warn" }[result.window] ?? "bad");
-  show("verdict", `${result.error_ms < 0 ? "early" : "late"} · median ${signed(median)}`);
+  show("verdict", `${result.error_ms < 0 ? "early" : "late"}\nmedian ${signed(median)}`);
 }
 
 for (const id of ["play", "pause", "stop"]) element(id).onclick = () => command(id);

@@ -53,6 +53,7 @@ class View {
    * @param {Picture} picture @param {number} playhead @param {number} margin */
   wave({ peaks, peaksPerSecond }, playhead, margin) {
     if (!peaks.length) return;
+    const loudest = peaks.reduce((most, peak) => Math.max(most, peak), 32);
     const step = Math.max(1, Math.ceil((2 * peaksPerSecond) / this.scale));
     const width = (step / peaksPerSecond) * this.scale;
     const first = Math.max(0, Math.floor((this.from * peaksPerSecond) / step) * step);
@@ -66,7 +67,7 @@ class View {
         if (index / peaksPerSecond < playhead !== played) continue;
         const height = Math.max(
           1,
-          (Math.max(...peaks.slice(index, index + step)) / 255) * (this.height - 2 * margin),
+          (Math.max(...peaks.slice(index, index + step)) / loudest) * (this.height - 2 * margin),
         );
         this.pen.rect(
           this.x(index / peaksPerSecond),
