@@ -138,7 +138,7 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
   add_output_options(app, arguments);
 }
 
-int run(int argc, char** argv) {
+int run(int argc, char** argv, Lifeline* parent) {
   CLI::App app("Plays music, and publishes its beats, bars and cues with the time they are heard.",
                "beatd");
   app.set_version_flag("--version", "beatd " BEATD_VERSION);
@@ -185,7 +185,7 @@ int run(int argc, char** argv) {
     arguments.play.load = arguments.load();
   }
   if (play || serve) {
-    run_daemon(arguments.config(), arguments.play);
+    run_daemon(arguments.config(), arguments.play, parent);
   } else if (offline) {
     render(arguments.config(), arguments.play, arguments.render);
   } else if (examine) {
@@ -206,12 +206,19 @@ int run(int argc, char** argv) {
 }  // namespace beatd::cli
 
 int main(int argc, char** argv) {
+  std::optional<beatd::Lifeline> parent;
   try {
     spdlog::set_default_logger(spdlog::stderr_color_mt("beatd"));
     spdlog::set_pattern("beatd: %^%l%$: %v");
-    return beatd::cli::run(argc, argv);
+    // Client::launch() puts this first, so that it hears even of a mistake in the other options.
+    const int skipped = argc > 2 && std::string_view(argv[1]) == "--parent" ? 2 : 0;
+    return beatd::cli::run(argc - skipped, argv + skipped,
+                           skipped > 0 ? &parent.emplace(argv[2]) : nullptr);
   } catch (const std::exception& error) {
     spdlog::error(error.what());
+    if (parent) {
+      parent->tell_failure(error.what());
+    }
     return EXIT_FAILURE;
   }
 }

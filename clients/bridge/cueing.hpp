@@ -10,7 +10,10 @@ constexpr std::chrono::milliseconds kPreparation{4};
 
 /// The parts of a client that an output uses.
 struct Music {
-  std::function<Subscription(const std::string& topic, Lead lead, EventCallback callback)> on;
+  std::function<Subscription(const std::string& topic, SubscribeOptions options,
+                             EventCallback callback)>
+      on;
+  std::function<std::vector<Event>(const std::string& topic)> active_spans;
   std::function<std::optional<Position>(ClientTime time, std::string_view player)> position_at;
   std::function<ClientTime()> now;
 };
@@ -34,10 +37,12 @@ class Cueing {
       : music(std::move(music)), early_(offsets_for(offset).video) {}
 
   /// Calls the handler just before each event is due. What a stall has made stale is left out.
-  void on(const std::string& topic, Handler handler);
+  void on(const std::string& topic, Handler handler, EventCallback on_cancel = {});
   /// Presses a button for each event, and releases it after `hold` or, for a span, at its end.
   void on_button(const std::string& topic, Nanoseconds hold,
                  std::function<std::optional<Button>(const Event&)> button_for);
+  /// For when a daemon has been found: presses the buttons of the spans that are under way.
+  void catch_up();
   /// For when the daemon has gone, or the bridge ends: nothing stays pressed.
   void release_all();
 
@@ -58,8 +63,9 @@ class Cueing {
 
   Nanoseconds early_;
   std::map<std::string, Held> held_;
-  std::multimap<std::string, std::string> spans_;  ///< The key that each open span holds.
+  std::map<std::string, std::string> spans_;  ///< The key that each open span holds.
   std::uint64_t presses_ = 0;
+  std::vector<Task> catch_ups_;
   std::vector<Subscription> subscriptions_;
 };
 

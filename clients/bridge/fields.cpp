@@ -70,7 +70,7 @@ Value field_of(const Event& event, std::string_view field) {
       {"bpm", real(position.heard_bpm)},
       {"seconds", real(position.seconds)},
       {"duration", real(event.duration_seconds / position.speed)}};
-  std::vector<std::string> names;
+  std::vector<std::string> names{"payload.KEY"};
   for (const auto& [name, value] : fields) {
     if (name == field) {
       return value;

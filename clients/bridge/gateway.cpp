@@ -145,7 +145,7 @@ Gateway::Later Gateway::handle(const std::string& type, const Json& request) {
   } else if (type == "subscribe") {
     subscribe(request);
   } else if (type == "unsubscribe") {
-    now = subscriptions_.erase(text_at(request, "name")) > 0;
+    now = subscriptions_.erase(text_at(request, request.contains("name") ? "name" : "topic")) > 0;
   } else if (type == "follow") {
     const std::string player = text_at(request, "player", "main");
     std::erase(followed_, player);

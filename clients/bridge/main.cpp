@@ -76,6 +76,12 @@ Rig rig_of(const Flags& flags) {
   Rig rig = flags.rig_file.empty() ? Rig{} : read_rig(flags.rig_file);
   rig.endpoint = wire::control_endpoint(flags.endpoint.empty() ? rig.endpoint : flags.endpoint);
   const OutputSettings common{parse_offset(flags.offset), flags.player};
+  if ((flags.offset != "0" || flags.player != "main") && flags.osc.empty() &&
+      flags.preset.empty() && !flags.os2l && !flags.midi && !flags.web) {
+    throw Error(
+        "--offset and --player are for outputs given as flags; in a rig file, each output has its "
+        "own");
+  }
   for (const std::string& to :
        flags.osc.empty() && !flags.preset.empty() ? std::vector<std::string>{""} : flags.osc) {
     const OscSettings preset = osc_preset(flags.preset.empty() ? "default" : flags.preset);
@@ -130,6 +136,9 @@ void start_outputs(const Rig& rig, std::list<Runner>& runners) {
 
 void run_rig(const Rig& rig) {
   platform::catch_stop_signals();
+  // SIGHUP ends the bridge in good order if its terminal has closed, and is otherwise ignored.
+  platform::take_reload_signal();
+  const bool on_terminal = platform::is_terminal(stderr);
   std::list<Runner> runners;
   start_outputs(rig, runners);
   std::optional<WebServer> web;
@@ -137,7 +146,8 @@ void run_rig(const Rig& rig) {
     spdlog::info("the monitor is at {}", web.emplace(*rig.web, rig.endpoint).address());
   }
   const Client client({.endpoint = rig.endpoint});
-  for (std::optional<bool> connected; !platform::stop_requested();) {
+  for (std::optional<bool> connected;
+       !platform::stop_requested() && on_terminal == platform::is_terminal(stderr);) {
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
     if (const bool now = client.health().connection != Connection::none;
         std::exchange(connected, now) != now) {

@@ -140,6 +140,11 @@ class MidiOutput final : public Output {
         }
       });
     }
+    cueing.on("transport/" + player, [this](const Event& change, ClientTime due) {
+      if (change.position.state == PlayState::paused) {  // Or a synthesiser would drone on.
+        cueing_.agenda.add(due, [this] { cueing_.release_all(); });
+      }
+    });
     if (settings.timecode) {
       timecode_.emplace(settings, cueing, scheduler());
     }

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 
 #include "beatd/wire/sockets.hpp"
@@ -75,7 +76,7 @@ class Os2lOutput final : public Output {
                                           {"change", change},
                                           {"pos", at.beat_index},
                                           {"bpm", std::round(bpm_ * 100) / 100}});
-      cueing_.agenda.add(due, [this, json] { send_spaced(json, false); });
+      cueing_.agenda.add(due, [this, json] { send_spaced(json); });
     });
     for (const Os2lRoute& route : settings.routes) {
       cueing.on_button(route.topic_for(settings), route.hold, [this, route](const Event& event) {
@@ -87,8 +88,17 @@ class Os2lOutput final : public Output {
           }
           return os2l_text(json);
         };
-        return Cueing::Button{button("on"), [this, on = button("on")] { send_spaced(on, false); },
-                              [this, off = button("off")] { send_spaced(off, true); }};
+        return Cueing::Button{button("on"),
+                              [this, on = button("on"), off = button("off")] {
+                                if (!send_spaced(on)) {
+                                  unneeded_.insert(off);
+                                }
+                              },
+                              [this, off = button("off")] {
+                                if (unneeded_.erase(off) == 0) {
+                                  send_spaced(off, SIZE_MAX);
+                                }
+                              }};
       });
     }
   }
@@ -102,15 +112,15 @@ class Os2lOutput final : public Output {
 
  private:
   /// QLC+ takes all that one read gives it for one message.
-  void send_spaced(const std::string& json, bool releases) {
-    constexpr std::size_t kMostWaiting = 32;
-    if (waiting_.size() >= kMostWaiting && (!releases || std::ranges::count(waiting_, json) > 1)) {
-      return;
+  bool send_spaced(const std::string& json, std::size_t most_waiting = 32) {
+    if (waiting_.size() >= most_waiting) {
+      return false;
     }
     waiting_.push_back(json);
     if (!in_gap_) {
       send_next();
     }
+    return true;
   }
 
   void send_next() {
@@ -127,6 +137,7 @@ class Os2lOutput final : public Output {
   Os2lSender send_;
   Nanoseconds gap_;
   std::deque<std::string> waiting_;
+  std::set<std::string> unneeded_;  ///< The releases of presses that were dropped.
   bool in_gap_ = false;
   std::optional<std::int64_t> next_beat_;
   double bpm_ = 0;

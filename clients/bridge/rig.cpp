@@ -85,6 +85,10 @@ OscArgument read_argument(const Section& section) {
   if (section.type() == toml::node_type::string) {
     return Value{section.as(checked_pattern)};
   }
+  if (section.type() != toml::node_type::integer &&
+      section.type() != toml::node_type::floating_point) {
+    throw section.error("an argument is a number, text or { field = ... }");
+  }
   const double number = section.number(INT32_MIN, INT32_MAX);
   return section.type() == toml::node_type::integer ? Value{static_cast<std::int32_t>(number)}
                                                     : Value{static_cast<float>(number)};
@@ -100,11 +104,12 @@ void add_osc_routes(const Section& section, OscSettings& osc) {
   for (const Section& map : section.items("map")) {
     OscRoute route{read_route(map, {"address", "args", "release", "on_change"})};
     route.address = map.need("address").as([](const std::string& address) {
-      const auto outside_ascii = [](char c) { return c <= ' ' || c > '~'; };
+      const auto outside_ascii = [](char c) { return c <= ' ' || c > '~' || c == '#' || c == ','; };
       if (!address.starts_with('/') ||
           std::ranges::any_of(fill_address(address, {}), outside_ascii)) {
         throw Error(
-            "an OSC address starts with /, and has only ASCII letters and signs, with no space");
+            "an OSC address starts with /, and has only ASCII letters and signs, with no space, "
+            "comma or #");
       }
       return address;
     });

@@ -11,18 +11,23 @@ Runner::Runner(const std::string& endpoint, Nanoseconds offset, const Factory& m
                    [this](Connection connection) {
                      if (connection == Connection::none) {
                        fall_silent();
+                     } else if (!connected_) {
+                       cueing_.catch_up();
                      }
+                     connected_ = connection != Connection::none;
                    }}),
-      cueing_({.on =
-                   [this](const std::string& topic, Lead lead, EventCallback callback) {
-                     return client_.on(topic, {.lead = lead}, std::move(callback));
-                   },
-               .position_at =
-                   [this](ClientTime time, std::string_view player) {
-                     return client_.position_at(time, player);
-                   },
-               .now = [this] { return client_.now(); }},
-              offset),
+      cueing_(
+          {.on =
+               [this](const std::string& topic, SubscribeOptions options, EventCallback callback) {
+                 return client_.on(topic, std::move(options), std::move(callback));
+               },
+           .active_spans = [this](const std::string& topic) { return client_.active_spans(topic); },
+           .position_at =
+               [this](ClientTime time, std::string_view player) {
+                 return client_.position_at(time, player);
+               },
+           .now = [this] { return client_.now(); }},
+          offset),
       output_(make_output(cueing_)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 

@@ -18,6 +18,7 @@ class Runner {
   void run(const std::stop_token& stop);
   void fall_silent();
 
+  bool connected_ = false;
   Client client_;
   Cueing cueing_;
   std::unique_ptr<Output> output_;

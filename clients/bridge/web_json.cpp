@@ -95,13 +95,16 @@ Json json_of(const Overview& overview) {
 Json json_of(const Score& score, Region region) {
   constexpr double kMostListed = 2000;
   Json beats = Json::array();
-  if (score.beats_at(region.end) - score.beats_at(region.start) < kMostListed) {
-    for (const GridPoint& beat : grid_points(score, Grid::beat(), region)) {
-      const BeatPlace place = score.meters.place_at(score.meters.beat_start(beat.index));
-      beats.push_back({{"seconds", to_seconds(beat.time)},
-                       {"bar", place.bar},
-                       {"beat_in_bar", place.beat_in_bar}});
-    }
+  Region region_of_beats = region;
+  if (score.beats_at(region.end) - score.beats_at(region.start) > kMostListed) {
+    region_of_beats.end = score.tempo->time_of(
+        score.meters.quarter_of_beats(score.beats_at(region.start) + kMostListed));
+  }
+  for (const GridPoint& beat : grid_points(score, Grid::beat(), region_of_beats)) {
+    const BeatPlace place = score.meters.place_at(score.meters.beat_start(beat.index));
+    beats.push_back({{"seconds", to_seconds(beat.time)},
+                     {"bar", place.bar},
+                     {"beat_in_bar", place.beat_in_bar}});
   }
   Json cues = Json::array();
   const auto add = [&](const Cue& cue) {

@@ -29,7 +29,10 @@ Visitor visitor_of(lws* socket) {
   std::array<char, 64> address{};
   lws_get_peer_simple(socket, address.data(), address.size());
   return {address.data(), header_of(socket, WSI_TOKEN_HOST), header_of(socket, WSI_TOKEN_ORIGIN),
-          !header_of(socket, WSI_TOKEN_X_FORWARDED_FOR).empty()};
+          lws_hdr_custom_length(socket, "forwarded:", 10) >= 0 ||
+              std::ranges::any_of(std::array{WSI_TOKEN_X_FORWARDED_FOR, WSI_TOKEN_HTTP_X_REAL_IP,
+                                             WSI_TOKEN_HTTP_VIA},
+                                  [&](auto name) { return !header_of(socket, name).empty(); })};
 }
 
 bool write_to(lws* socket, std::string_view bytes, lws_write_protocol kind) {

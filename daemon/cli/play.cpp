@@ -55,7 +55,7 @@ std::jthread start_exit_watchdog() {
 
 }  // namespace
 
-void run_daemon(const DaemonConfig& config, const PlayOptions& options) {
+void run_daemon(const DaemonConfig& config, const PlayOptions& options, Lifeline* parent) {
   platform::catch_stop_signals();
   platform::take_reload_signal();
   const bool on_terminal = platform::is_terminal(stderr);
@@ -76,8 +76,12 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options) {
   spdlog::info("device {} at {} Hz, events on {}, control on {}", status.device(),
                status.sample_rate(), daemon.events_endpoint(), daemon.control_endpoint());
 
-  const bool shows_beat = options.load && platform::is_terminal(stdout);
-  while (!platform::stop_requested() && !daemon.quit_requested()) {
+  if (parent != nullptr) {
+    parent->tell_ready(daemon.control_endpoint());
+  }
+  const bool shows_beat = options.load && parent == nullptr && platform::is_terminal(stdout);
+  while (!platform::stop_requested() && !daemon.quit_requested() &&
+         (parent == nullptr || !parent->is_cut())) {
     const Timeline timeline = daemon.state().timeline();
     if (options.exit_at_end && has_ended(timeline)) {
       break;

@@ -6,6 +6,7 @@
 
 #include "beatd/v1/command.pb.h"
 #include "server/config.hpp"
+#include "server/lifeline.hpp"
 
 /// What `beatd` does once its options are read. Each throws Error.
 namespace beatd::cli {
@@ -16,7 +17,8 @@ struct PlayOptions {
   bool exit_at_end = false;
 };
 
-void run_daemon(const DaemonConfig& config, const PlayOptions& options);
+/// `parent` is null unless a game has launched it.
+void run_daemon(const DaemonConfig& config, const PlayOptions& options, Lifeline* parent);
 
 struct RenderOptions {
   std::optional<double> seconds;  ///< By default, the length of the song.

@@ -2,14 +2,18 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <spawn.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 
 #include "beatd/platform.hpp"
 
@@ -46,6 +50,41 @@ bool take_reload_signal() {
   static const auto previous = std::signal(SIGHUP, [](int /*signal*/) { signalled = true; });
   static_cast<void>(previous);
   return signalled.exchange(false);
+}
+
+int run_program(const std::vector<std::string>& words) {
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  // It inherits none of a game's files, and none of its blocked signals.
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int failure =
+      posix_spawnp(&child, arguments[0], &files, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  int status = 0;
+  while (failure == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return failure != 0 ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::vector<std::string> own_folders() {
+  std::error_code ignored;
+  Dl_info code{};
+  dladdr(reinterpret_cast<void*>(&own_folders), &code);
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  const auto library = std::filesystem::canonical(code.dli_fname, ignored).parent_path();
+  return library.empty() ? std::vector<std::string>{program}
+                         : std::vector<std::string>{program, library, library / "../bin"};
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy
 import zmq
 from bridges import link, midi, osc
+from games import calls, duel
 from harness import BIN, REAL_SONG, Event, Request, daemon, jack_server, process, run, write_clicks
 from measures import spread, true_click_times
 from network import DAEMON_ADDRESS, two_hosts
@@ -156,7 +157,7 @@ def maps(folder):
 
 
 def main():
-    sections = (heard, resampler, show, library, sync, scale, maps, osc, midi, link)
+    sections = (heard, resampler, show, library, sync, scale, maps, osc, midi, link, calls, duel)
     benchmarks = {each.__name__: each for each in sections}
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

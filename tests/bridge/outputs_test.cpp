@@ -31,18 +31,20 @@ class Bridge : public Rig {
     const bridge::Rig rig = bridge::read_rig(folder.write("rig.toml", text));
     const Nanoseconds offset = !rig.osc.empty() ? rig.osc[0].offset : Nanoseconds{};
     follower->set_offsets(bridge::offsets_for(offset));
-    cueing.emplace(
-        bridge::Music{[this](const std::string& topic, Lead lead, const EventCallback& callback) {
-                        return Subscription{follower, std::make_shared<client::Subscriber>(
-                                                          wire::parse_selector(topic),
-                                                          SubscribeOptions{lead}, callback)};
-                      },
-                      [this](ClientTime time, std::string_view player) {
-                        return client::position_shown(*client::ViewCell::Reader(follower->views()),
-                                                      player, time);
-                      },
-                      [this] { return now; }},
-        offset);
+    cueing.emplace(bridge::Music{[this](const std::string& topic, const SubscribeOptions& options,
+                                        const EventCallback& callback) {
+                                   return Subscription{
+                                       follower,
+                                       std::make_shared<client::Subscriber>(
+                                           wire::parse_selector(topic), options, callback)};
+                                 },
+                                 {},
+                                 [this](ClientTime time, std::string_view player) {
+                                   return client::position_shown(
+                                       *client::ViewCell::Reader(follower->views()), player, time);
+                                 },
+                                 [this] { return now; }},
+                   offset);
     if (!rig.osc.empty()) {
       output_ = osc_output(rig.osc[0], *cueing, [this](const bridge::OscMessage& message) {
         std::string words = message.address;
@@ -174,6 +176,26 @@ TEST_F(Bridge, EveryPressIsReleasedOnce) {
   EXPECT_THAT(sent("cue/b"), ElementsAre("1.300 /beatd/cue/b f:1", "1.700 /beatd/cue/b f:0"));
   EXPECT_EQ(sent("cue/c").back(), "2.100 /beatd/cue/c f:0");
   EXPECT_THAT(sent("cue/d"), ElementsAre("2.000 /beatd/cue/d f:1", "2.100 /beatd/cue/d f:0"));
+}
+
+TEST_F(Bridge, ASpanThatIsPressedEarlyAndCalledOffIsReleased) {
+  start("[[osc]]\npreset = 'qlcplus'\noffset = '-500ms'");
+  play(score_at(120, {cue("fog", 1, 2)}));
+  say_at(1.7, "stop");
+  live_to(2);
+  EXPECT_THAT(sent("fog"), ElementsAre("1.500 /beatd/cue/fog f:1", "1.704 /beatd/cue/fog f:0"));
+}
+
+TEST_F(Bridge, Os2lDropsPressesInABurstButNoRelease) {
+  start("[[os2l]]");
+  std::vector<Cue> cues;
+  for (int index = 0; index < 90; ++index) {
+    cues.push_back(cue(std::to_string(index % 7), 0.1 + index * 0.001));
+  }
+  play(score_at(20, cues));
+  live_to(3);
+  EXPECT_LT(sent("\"on").size(), 40);
+  EXPECT_EQ(sent("\"on").size(), sent("\"off").size());
 }
 
 TEST_F(Bridge, Os2lMessagesAreSpacedApart) {

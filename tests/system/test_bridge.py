@@ -82,11 +82,11 @@ class Bridge(Case):
         self.assertLess("".join(before).count("pos"), 20)
         self.assertGreater(int(found[1]), 35)
 
-    def test_a_held_button_is_released_when_the_bridge_ends(self):
+    def test_a_span_is_pressed_on_joining_and_released_on_leaving(self):
         port, cues = free_port(socket.SOCK_DGRAM), self.write("a.csv", "smoke,0s,900s\n")
         with process(bounded("oscdump", "-L", port), **OUTPUT) as dump, daemon("serve") as beatd:
+            beatd.ctl("load", "--bpm", 120, "--map", cues)
             with bridge(beatd, "--osc", port, "--preset", "qlcplus"):
-                beatd.ctl("load", "--bpm", 120, "--map", cues, "--after", "1s")
                 read_until(dump.stdout, "/beatd/cue/smoke f 1")
             read_until(dump.stdout, "/beatd/cue/smoke f 0")
 

@@ -1,4 +1,4 @@
-"""The WebSocket gateway, and the monitor in headless Chromium. $BEATD_SCREENSHOTS keeps pictures."""
+"""The WebSocket gateway, and the monitor in headless Chromium. $BEATD_SCREENSHOTS keeps shots."""
 
 import asyncio
 import http.client

@@ -15,13 +15,17 @@ constexpr std::size_t kMostErrorsKept = 100;
 }  // namespace
 
 using Reader = client::ViewCell::Reader;
+using client::Link;
 
-Client::Parts::Parts(ClientOptions given)
-    : options(std::move(given)),
+Client::Parts::Parts(ClientOptions given, zmq::socket_t to_daemon)
+    : lifeline(std::move(to_daemon)),
+      options(std::move(given)),
       follower(std::make_shared<client::Follower>([this] { return now(); })) {
   follower->set_offsets(options.offsets);
   link.emplace(
-      wire::control_endpoint(options.endpoint), *follower, [this] { return now(); },
+      wire::control_endpoint(options.endpoint),
+      lifeline ? Link::Loyalty::first_daemon : Link::Loyalty::any_daemon, *follower,
+      [this] { return now(); },
       [this](const std::string& error) {
         const std::scoped_lock lock(mutex);
         if (options.on_error && errors.size() < kMostErrorsKept) {
@@ -42,6 +46,7 @@ void Client::Parts::run_timer(const std::stop_token& stop) const {
 }
 
 Client::Client(ClientOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
+Client::Client(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 Client::Client(Client&& other) noexcept = default;
 Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
@@ -177,6 +182,7 @@ Lane Client::lane(std::string_view topic, LaneOptions options) {
 void Client::set_offsets(Offsets offsets) { parts_->follower->set_offsets(offsets); }
 Offsets Client::offsets() const { return Reader(parts_->follower->views())->offsets; }
 Health Client::health() const { return Reader(parts_->follower->views())->known.health; }
+const std::string& Client::endpoint() const { return parts_->link->endpoint(); }
 ClientTime Client::now() const { return parts_->now(); }
 
 std::optional<DaemonTime> Client::daemon_time(ClientTime time) const {

@@ -180,9 +180,18 @@ Ticket Client::cancel(std::uint64_t id) {
 
 Ticket Client::send(std::string_view command) {
   try {
-    v1::Command parsed = wire::parse_command(wire::split_words(command));
+    return send_words(wire::split_words(command));
+  } catch (const Error& error) {
+    return parts_->link->refuse(error.what());
+  }
+}
+
+Ticket Client::send_words(const std::vector<std::string>& words,
+                          std::optional<ClientTime> not_before) {
+  try {
+    v1::Command parsed = wire::parse_command(words);
     wire::resolve_paths(parsed);
-    return parts_->link->send(std::move(parsed), std::nullopt);
+    return parts_->link->send(std::move(parsed), not_before);
   } catch (const Error& error) {
     return parts_->link->refuse(error.what());
   }

@@ -19,21 +19,23 @@ constexpr auto kReplyPatience = 120s;
 constexpr auto kLongestTurn = 100ms;
 constexpr int kFarewellLingerMs = 1000;
 
-/// Shared by all clients and never ended: ending one can block, on a name lookup for example.
+}  // namespace
+
 zmq::context_t& shared_context() {
   static auto* const context = new zmq::context_t(1, 65'535);
   return *context;
 }
 
-}  // namespace
-
-Link::Link(std::string endpoint, Follower& follower, Follower::Clock clock, Failure on_failure)
+Link::Link(std::string endpoint, Loyalty loyalty, Follower& follower, Follower::Clock clock,
+           Failure on_failure)
     : endpoint_(std::move(endpoint)),
+      loyalty_(loyalty),
       follower_(follower),
       clock_(std::move(clock)),
       on_failure_(std::move(on_failure)),
       doorbell_(shared_context()) {
-  connect();
+  open_sockets();
+  wire::connect(control_, endpoint_);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -42,7 +44,7 @@ Link::~Link() {
   doorbell_.ring();
 }
 
-void Link::connect() {
+void Link::open_sockets() {
   static std::atomic<std::uint64_t> monitors{0};
   const std::string address = fmt::format("inproc://monitor-{}", ++monitors);
   if (control_) {
@@ -57,12 +59,14 @@ void Link::connect() {
   events_.set(zmq::sockopt::subscribe, wire::kPlanTopic);
   events_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
   connected_ = events_connected_ = false;
-  wire::connect(control_, endpoint_);
 }
 
 void Link::start_over() {
   // New sockets, so that nothing queued for the old daemon reaches the next.
-  connect();
+  open_sockets();
+  if (loyalty_ == Loyalty::any_daemon) {
+    wire::connect(control_, endpoint_);
+  }
   session_ = {};
   follower_.learn({});
   for (auto& [tag, command] : std::exchange(unanswered_, {})) {

@@ -8,19 +8,26 @@
 
 namespace beatd::client {
 
+/// Shared by all clients and never ended: ending one can block, on a name lookup for example.
+zmq::context_t& shared_context();
+
 /// The thread that owns a client's sockets. It feeds the follower and carries commands.
 class Link {
  public:
+  /// When a private daemon has gone, its port may be given to another game's.
+  enum class Loyalty { any_daemon, first_daemon };
   using Failure = std::function<void(const std::string&)>;
   /// Called once, on the link's thread, with the reply or an error.
   using Answer = std::function<void(const v1::Reply&)>;
 
   /// Throws Error if the endpoint is malformed. `on_failure` is called on any thread.
-  Link(std::string endpoint, Follower& follower, Follower::Clock clock, Failure on_failure);
+  Link(std::string endpoint, Loyalty loyalty, Follower& follower, Follower::Clock clock,
+       Failure on_failure);
   ~Link();
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
+  [[nodiscard]] const std::string& endpoint() const { return endpoint_; }
   /// [any thread]
   Ticket send(v1::Command command, std::optional<ClientTime> not_before);
   /// [any thread]
@@ -38,7 +45,7 @@ class Link {
 
   void run(const std::stop_token& stop);
   void turn();
-  void connect();
+  void open_sockets();
   void start_over();
   void read_replies();
   void read_events();
@@ -48,6 +55,7 @@ class Link {
   static void fail(const Outgoing& outgoing, const std::string& error);
 
   const std::string endpoint_;
+  Loyalty loyalty_;
   Follower& follower_;
   Follower::Clock clock_;
   Failure on_failure_;

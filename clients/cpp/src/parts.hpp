@@ -5,7 +5,7 @@
 namespace beatd {
 
 struct Client::Parts {
-  explicit Parts(ClientOptions given);
+  explicit Parts(ClientOptions given, zmq::socket_t to_daemon = {});
 
   [[nodiscard]] ClientTime now() const {
     return options.clock != nullptr ? options.clock() : ClientTime::clock::now();
@@ -13,6 +13,7 @@ struct Client::Parts {
   void run_timer(const std::stop_token& stop) const;
   Ticket send(v1::Command command, const When& when);
 
+  zmq::socket_t lifeline;  ///< A daemon that was launched ends when this closes.
   const ClientOptions options;
   const std::shared_ptr<client::Follower> follower;
 

@@ -4,8 +4,10 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <vector>
 
-/// Every call that differs between operating systems.
+/// Every call that differs between operating systems. linux.cpp has them for Linux, and
+/// portable.cpp as far as the standard library goes.
 namespace beatd::platform {
 
 using Clock = std::chrono::steady_clock;
@@ -27,6 +29,12 @@ bool seek(std::FILE* file, std::int64_t offset);
 
 /// Takes a lock that ends with the file or the process. Null if another process has it.
 File try_lock_file(const std::string& path);
+
+/// Runs a program to its end, and returns its exit status; -1 if it could not be started.
+/// The first word is a path, or a name to look for on PATH.
+int run_program(const std::vector<std::string>& words);
+/// Where a program that is shipped with this code would be. The likeliest comes first.
+std::vector<std::string> own_folders();
 
 bool is_terminal(std::FILE* stream);
 

@@ -47,12 +47,23 @@ struct ClientOptions {
   ClientTime (*clock)() = nullptr;
 };
 
+struct LaunchOptions {
+  /// For `beatd play`, such as {"--bpm", "140", "--loop"} or {"--device", "null"}.
+  std::vector<std::string> arguments{};
+  /// By default $BEATD_PROGRAM, or the beatd beside this program or library, or the one on PATH.
+  std::string program{};
+  ClientOptions client{};  ///< Its endpoint is not used.
+};
+
 /// Follows a daemon's plan, so that nothing here waits for the network. Connects, syncs clocks
 /// and reconnects by itself. Any thread may call it. A bad topic or lead throws Error.
 class Client {
  public:
   /// Throws Error only if the endpoint is malformed.
   explicit Client(ClientOptions options = {});
+  /// Starts a private daemon that plays a show or song, and ends with this client or this process.
+  /// Returns when it is followed, just before the music starts. Throws Error with the cause.
+  static Client launch(const std::string& show, LaunchOptions options = {});
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
   ~Client();
@@ -116,16 +127,22 @@ class Client {
   Ticket cancel(std::uint64_t id);
   /// Any command, in beatctl's words: `seek bar 5 --at bar`, `click on`, `latency 180ms`.
   Ticket send(std::string_view command);
+  /// The same, already in words, so that no name needs quotes.
+  Ticket send_words(const std::vector<std::string>& words,
+                    std::optional<ClientTime> not_before = {});
 
   void set_offsets(Offsets offsets);
   [[nodiscard]] Offsets offsets() const;
   [[nodiscard]] Health health() const;
+  [[nodiscard]] const std::string& endpoint() const;
   [[nodiscard]] ClientTime now() const;
   /// Empty while there is no daemon.
   [[nodiscard]] std::optional<DaemonTime> daemon_time(ClientTime time) const;
 
  private:
   struct Parts;
+  explicit Client(std::unique_ptr<Parts> parts);
+
   std::unique_ptr<Parts> parts_;
 };
 

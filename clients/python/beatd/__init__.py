@@ -1,0 +1,26 @@
+"""Beats, cues and position from beatd. Times are seconds on the clock of `now()`."""
+
+import pkgutil
+
+from .client import Client, Lane, Subscription, calibrate, now
+from .native import Error, Health, Position
+from .values import Connection, Event, Judgement, Overview, Receipt
+
+# The generated protobuf modules, beatd.v1, may be elsewhere on the path.
+__path__ = pkgutil.extend_path(__path__, __name__)
+
+__all__ = [
+    "Client",
+    "Connection",
+    "Error",
+    "Event",
+    "Health",
+    "Judgement",
+    "Lane",
+    "Overview",
+    "Position",
+    "Receipt",
+    "Subscription",
+    "calibrate",
+    "now",
+]

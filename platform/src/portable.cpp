@@ -1,0 +1,82 @@
+#include <cstdlib>
+#include <limits>
+#include <thread>
+
+#include "beatd/platform.hpp"
+
+namespace beatd::platform {
+namespace {
+
+#ifdef _WIN32
+constexpr bool kWindowsShell = true;
+#else
+constexpr bool kWindowsShell = false;
+#endif
+
+/// One word for the shell. Empty if cmd.exe would change it even between quotes.
+std::string shell_word(const std::string& word) {
+  if (kWindowsShell) {
+    return word.find_first_of("\"%\r\n") != std::string::npos || word.ends_with('\\')
+               ? ""
+               : '"' + word + '"';
+  }
+  std::string quoted = "'";
+  for (const char c : word) {
+    quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  }
+  return quoted + "'";
+}
+
+}  // namespace
+
+bool make_thread_punctual() { return false; }
+
+File open_scratch_file() { return File{std::tmpfile()}; }
+
+bool seek(std::FILE* file, std::int64_t offset) {
+  // A long may have only 32 bits, so a far place is reached in steps.
+  for (int from = SEEK_SET; from == SEEK_SET || offset > 0; from = SEEK_CUR) {
+    const auto step = std::min<std::int64_t>(offset, std::numeric_limits<std::int32_t>::max());
+    if (std::fseek(file, static_cast<long>(step), from) != 0) {
+      return false;
+    }
+    offset -= step;
+  }
+  return true;
+}
+
+/// The standard library has no locks, so two daemons on one ipc:// path go unnoticed.
+File try_lock_file(const std::string& path) { return File{std::fopen(path.c_str(), "a")}; }
+
+int run_program(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    if (shell_word(word).empty()) {
+      return -1;
+    }
+    line += shell_word(word) + ' ';
+  }
+  const int status = std::system((kWindowsShell ? '"' + line + '"' : line).c_str());
+  const int code = kWindowsShell || status < 256 ? status : status >> 8;
+  return code == 127 ? -1 : code;  // The shell did not find it.
+}
+
+std::vector<std::string> own_folders() { return {}; }
+
+bool is_terminal(std::FILE* /*stream*/) { return false; }
+
+struct RawKeyboard::Saved {};
+RawKeyboard::RawKeyboard() = default;
+RawKeyboard::~RawKeyboard() = default;
+
+/// It waits, and keys arrive only with Enter.
+int RawKeyboard::read(std::chrono::milliseconds /*timeout*/) { return std::getchar(); }
+
+QuietStderr::QuietStderr() : saved_(-1) {}
+QuietStderr::~QuietStderr() { static_cast<void>(saved_); }
+
+void silence_audio_libraries() {}
+
+bool take_reload_signal() { return false; }
+
+}  // namespace beatd::platform
