@@ -63,7 +63,8 @@ class Scenario(Case):
 
 class PrivateDaemons(Case):
     def game(self, code):
-        start = "import beatd, time\ndef launch(bpm): return beatd.Client.launch('', '--bpm', bpm, '--device', 'null')\n"
+        start = "import beatd, time\n"
+        start += "def launch(bpm): return beatd.Client.launch('', '--bpm', bpm, '--device=null')\n"
         return process([sys.executable, "-uc", start + code], env=bindings.environment(), **OUTPUT)
 
     def test_two_games_each_hear_their_own_first_beat(self):
