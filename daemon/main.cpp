@@ -21,6 +21,7 @@ struct Arguments {
   PlayOptions play;
   RenderOptions render;
   InspectOptions inspect;
+  AnalyzeOptions analyze;
 
   [[nodiscard]] v1::Command load() const {
     v1::Command command = wire::parse_command(load_words);
@@ -116,6 +117,7 @@ void add_music_options(CLI::App& app, Arguments& arguments) {
                     {"--loop-to", "TIME", "Loop up to here"},
                     {"--shuffle", "", "Play the songs in random order"},
                     {"--wait", "TIME", "Silence between songs"},
+                    {"--no-analysis", "", "Do not look for the beats of a song with no tempo"},
                     {"--paused", "", "Wait for a resume command"}});
   app.add_flag("--click", arguments.play.click, "Mix in a metronome");
 }
@@ -136,6 +138,15 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
                 {"--events", "ENDPOINT", "Where events are published; tcp://127.0.0.1:17440"},
                 {"--control", "ENDPOINT", "Where requests are answered; tcp://127.0.0.1:17441"}});
   add_output_options(app, arguments);
+}
+
+void add_analyze_options(CLI::App& app, AnalyzeOptions& options) {
+  app.add_option("songs", options.songs, "Songs, or folders of them")->required();
+  app.add_option("--bpm", options.bpm, "The tempo, if it is known, or a range as in 140-180")
+      ->type_name("N|LOW-HIGH");
+  app.add_option("--meter", options.meter, "The meter, if it is known")->type_name("M");
+  app.add_flag("--json", options.json, "Print a line of JSON for each song");
+  app.add_flag("--save", options.save, "Save each grid as a new .csv beside its song");
 }
 
 int run(int argc, char** argv, Lifeline* parent) {
@@ -174,6 +185,9 @@ int run(int argc, char** argv, Lifeline* parent) {
   examine.add_option("--write-labels", arguments.inspect.labels, "Save it as Audacity labels")
       ->type_name("FILE");
 
+  auto& listen = *app.add_subcommand("analyze", "Find the beats of songs");
+  add_analyze_options(listen, arguments.analyze);
+
   auto& devices = *app.add_subcommand("devices", "List the audio outputs");
 
   try {
@@ -190,6 +204,8 @@ int run(int argc, char** argv, Lifeline* parent) {
     render(arguments.config(), arguments.play, arguments.render);
   } else if (examine) {
     inspect(arguments.load().load(), arguments.inspect);
+  } else if (listen) {
+    analyze(arguments.analyze);
   } else if (devices) {
     list_devices();
   } else {

@@ -10,7 +10,8 @@ function(add_test_program name)
   target_compile_definitions(${name} PRIVATE BEATD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # The tests' own code takes longer to optimise than to run.
   target_compile_options(${name} PRIVATE -O0 -Wno-sign-compare)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
+    ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")
 endfunction()
 
 add_subdirectory(fuzz)
@@ -39,10 +40,13 @@ foreach(file IN LISTS system_tests)
   cmake_path(GET file STEM name)
   add_test(NAME system.${name} COMMAND "${BEATD_PYTHON}" -B "${file}")
   set_tests_properties(system.${name} PROPERTIES TIMEOUT 240
-    ENVIRONMENT "BEATD_BUILD=${PROJECT_BINARY_DIR}")
+    ENVIRONMENT "BEATD_BUILD=${PROJECT_BINARY_DIR};XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")
 endforeach()
 
 # They share one JACK server name.
 set_tests_properties(system.test_jack system.test_bridge PROPERTIES RESOURCE_LOCK jack)
 
 add_subdirectory(bench)
+
+add_library(band_levels MODULE EXCLUDE_FROM_ALL ../training/levels.cpp)
+target_link_libraries(band_levels PRIVATE beatd_daemon)

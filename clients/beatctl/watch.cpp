@@ -24,8 +24,8 @@ class Watcher {
     for (std::size_t feed = 0; feed < filter_.feeds().size(); ++feed) {
       const wire::Topic& topic = filter_.feeds()[feed];
       const EventCallback show = [this, feed](const Event& event) { show_event(feed, event); };
-      subscriptions_.push_back(
-          client_.on(topic.selector.stem(), {topic.lead, show, show, show, Delivery::timer}, show));
+      subscriptions_.push_back(client_.on(topic.selector.stem() + "/" + topic.selector.name,
+                                          {topic.lead, show, show, show, Delivery::timer}, show));
     }
   }
 

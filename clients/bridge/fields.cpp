@@ -53,6 +53,14 @@ Value field_of(const Event& event, std::string_view field) {
     const auto entry = event.payload.find(std::string(field.substr(kPayload.size())));
     return entry != event.payload.end() ? entry->second : "";
   }
+  if (const auto index = field == "value" || field == "values" ? 1
+                         : field.starts_with("value.")         ? wire::to_number(field.substr(6))
+                                                               : std::nullopt;
+      index >= 1) {
+    return *index <= static_cast<double>(event.values.size())
+               ? event.values[static_cast<std::size_t>(*index) - 1]
+               : 0.0F;
+  }
   const Position& position = event.position;
   const auto whole = [](auto number) { return static_cast<std::int32_t>(number); };
   const auto real = [](double number) { return static_cast<float>(number); };
@@ -70,7 +78,7 @@ Value field_of(const Event& event, std::string_view field) {
       {"bpm", real(position.heard_bpm)},
       {"seconds", real(position.seconds)},
       {"duration", real(event.duration_seconds / position.speed)}};
-  std::vector<std::string> names{"payload.KEY"};
+  std::vector<std::string> names{"payload.KEY", "value", "value.N", "values"};
   for (const auto& [name, value] : fields) {
     if (name == field) {
       return value;

@@ -22,6 +22,7 @@ struct Flags {
   std::string endpoint;
   std::vector<std::string> osc;
   std::string preset;
+  std::vector<std::string> features;
   std::optional<std::string> os2l;
   std::optional<std::string> midi;
   std::optional<std::string> web;
@@ -46,6 +47,11 @@ void add_flags(CLI::App& app, Flags& flags) {
       ->allow_extra_args(false);
   app.add_option("--preset", flags.preset,
                  "For --osc: resolume, qlcplus, touchdesigner or grandma3");
+  app.add_option("--feature", flags.features,
+                 "For --osc: also send this, as in loudness; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->needs("--osc");
   optional("--os2l", flags.os2l, "[HOST:PORT]", "Send OS2L; by default to QLC+ on this machine");
   optional("--midi", flags.midi, "[PORT]", "Send MIDI clock and notes; by default from a new port");
   app.add_option("--mtc", flags.timecode, "For --midi: also timecode, at 24, 25, 29.97 or 30")
@@ -86,6 +92,10 @@ Rig rig_of(const Flags& flags) {
        flags.osc.empty() && !flags.preset.empty() ? std::vector<std::string>{""} : flags.osc) {
     const OscSettings preset = osc_preset(flags.preset.empty() ? "default" : flags.preset);
     rig.osc.push_back({common, parse_host_port(to, preset.to.port), preset.routes});
+    for (const std::string& name : flags.features) {
+      rig.osc.back().routes.push_back(
+          {{"feature/{player}/" + name}, "/beatd/feature/{name}", {Value{"{values}"}}});
+    }
   }
   if (flags.os2l) {
     rig.os2l.push_back({common, parse_host_port(*flags.os2l, Os2lSettings::kPort)});

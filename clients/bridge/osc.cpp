@@ -26,7 +26,12 @@ OscMessage osc_message(const OscRoute& route, const std::vector<OscArgument>& ar
                        const Event& event) {
   OscMessage message{fill_address(route.address, event), {}};
   for (const OscArgument& argument : arguments) {
-    message.arguments.push_back(argument_value(argument, event));
+    if (const auto* value = std::get_if<Value>(&argument);
+        value != nullptr && *value == Value{"{values}"}) {
+      message.arguments.insert(message.arguments.end(), event.values.begin(), event.values.end());
+    } else {
+      message.arguments.push_back(argument_value(argument, event));
+    }
   }
   return message;
 }

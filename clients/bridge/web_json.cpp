@@ -39,6 +39,7 @@ Json json_of(const Event& event) {
           {"player", event.player},
           {"name", event.name},
           {"payload", event.payload},
+          {"values", event.values},
           {"id", event.id},
           {"index", event.index},
           {"duration_seconds", event.duration_seconds},

@@ -200,6 +200,21 @@ int32_t beatd_get_position_at(beatd_client* client, const char* player, double t
   });
 }
 
+int32_t beatd_get_feature(beatd_client* client, const char* player, const char* name, double time,
+                          const float** values, const char** label) {
+  thread_local beatd::Reading held;
+  return guarded([&] {
+    held = given(client)
+               .client
+               .feature(&given(name), time != 0 ? std::optional(time_of(time)) : std::nullopt,
+                        or_else(player, "main"))
+               .value_or(beatd::Reading{});
+    given(values) = held.values.data();
+    given(label) = held.label.c_str();
+    return static_cast<std::int32_t>(held.values.size());
+  });
+}
+
 int32_t beatd_upcoming(beatd_client* client, const char* topic, double seconds, beatd_event* events,
                        int32_t capacity) {
   thread_local std::vector<HeldEvent> held;

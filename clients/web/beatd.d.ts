@@ -91,6 +91,10 @@ export type MusicEvent = {
     name: string;
     payload: Record<string, string>;
     /**
+     * Of a feature.
+     */
+    values: number[];
+    /**
      * The same in every message about this event.
      */
     id: string;

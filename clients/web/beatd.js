@@ -27,6 +27,7 @@
  * @property {string} player
  * @property {string} name
  * @property {Record<string, string>} payload
+ * @property {number[]} values Of a feature.
  * @property {string} id The same in every message about this event.
  * @property {number} index
  * @property {number} duration_seconds
@@ -307,7 +308,9 @@ export class Beatd {
     const stale = performance.now() - Math.max(sentAt, event.time_ms) > STALE_MS;
     if (
       !subscription ||
-      (stale && ["beat", "bar", "grid", "cue"].includes(event.kind) && event.revision === "none")
+      (stale &&
+        ["beat", "bar", "grid", "cue", "feature"].includes(event.kind) &&
+        event.revision === "none")
     )
       return;
     this.#forgetHeard(subscription.announced);

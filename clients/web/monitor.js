@@ -189,6 +189,35 @@ function drawHealth(now, hasPlayer) {
   show("message", now < message.until ? message.text : viewOnly);
 }
 
+/** @type {Map<string, import("./beatd.js").MusicEvent>} The latest of each feature. */
+const sound = new Map();
+
+/** @param {number} now @param {boolean} playing */
+function drawSound(now, playing) {
+  /** @param {string} name @param {number} lastsMs */
+  const heard = (name, lastsMs) => {
+    const event = sound.get(name);
+    return playing && event && now - event.time_ms < lastsMs ? event : null;
+  };
+  const bands = heard("bands", 300)?.values ?? [];
+  children("bands", 8, () => document.createElement("i")).forEach((bar, index) => {
+    bar.style.height = `${Math.max(0, 100 + (100 / 60) * 20 * Math.log10(bands[index] || 1e-6))}%`;
+  });
+  children("onsets", 3, () => document.createElement("i")).forEach((lamp, index) => {
+    const onset = heard(`onset/${["low", "mid", "high"][index]}`, 150);
+    lamp.style.opacity = String(onset ? 1 - (now - onset.time_ms) / 180 : 0.15);
+  });
+  const centroid = heard("timbre", 300)?.values[0];
+  show("loudness", heard("loudness", 300)?.values[1].toFixed(1) ?? "–");
+  show("timbre", centroid ? `${(centroid / 1000).toFixed(1)}k` : "–");
+  show(
+    "note",
+    heard("note", 1000 * (sound.get("note")?.values[1] ?? 0) + 100)?.payload.label ?? "–",
+  );
+  show("chord", heard("chord", 60000)?.payload.label ?? "–");
+  show("key", heard("key", 20000)?.payload.label ?? "–");
+}
+
 function drawFrame() {
   requestAnimationFrame(drawFrame);
   const now = performance.now();
@@ -199,6 +228,7 @@ function drawFrame() {
       : { ...near, peaks: [], beats: [], cues: [], loop: null };
   drawPosition(position);
   drawCues(now, !!position);
+  drawSound(now, position?.state === "playing");
   drawHealth(now, !!position);
   drawNear(canvas("near"), picture, position?.seconds ?? 0);
   drawWhole(
@@ -236,6 +266,9 @@ canvas("whole").ondblclick = ({ offsetX }) => {
 const quietly = (/** @type {() => Promise<void>} */ work) => () => work().catch(() => {});
 const refreshAll = quietly(() => refresh().then(refreshWhole));
 for (const kind of ["segment", "transport"]) music.on(`${kind}/${player}/`, refreshAll);
+for (const name of ["loudness", "bands", "timbre", "onset", "note", "chord", "key"]) {
+  music.on(`feature/${player}/${name}/`, (event) => sound.set(event.name, event));
+}
 setInterval(quietly(refresh), 250);
 setInterval(quietly(refreshWhole), 1000);
 drawFrame();

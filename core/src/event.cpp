@@ -29,6 +29,16 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
     event.payload = scheduled.cue->payload;
     event.duration_seconds = to_seconds(scheduled.cue->duration);
   }
+  if (scheduled.feature != nullptr) {
+    event.index &= kFeatureRowMask;
+    Reading reading = scheduled.feature->second->read(
+        static_cast<std::size_t>(event.index),
+        player.transport.span_at(event.frame).speed_at(event.frame));
+    event.values = std::move(reading.values);
+    if (!reading.label.empty()) {
+      event.payload["label"] = reading.label;
+    }
+  }
   if (scheduled.notice != nullptr && !scheduled.notice->state.empty()) {
     event.payload["state"] = scheduled.notice->state;
   }

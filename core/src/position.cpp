@@ -64,6 +64,18 @@ Position position_in(const Voice& voice, SongTime time, double speed) {
   return position;
 }
 
+std::optional<Reading> feature_at(const Player& player, std::string_view name, ExactFrame frame) {
+  const Position position = position_at(player, frame);
+  if (position.state != PlayState::playing) {
+    return std::nullopt;
+  }
+  const Features& features = player.voice_at(frame)->segment->score->features;
+  const auto feature = features.find(name);
+  return feature != features.end()
+             ? feature->second->read_at(song_time(position.seconds), position.speed)
+             : std::nullopt;
+}
+
 Position position_at(const Player& player, ExactFrame frame) {
   const Span& span = player.transport.span_at(frame.floor());
   const double speed = span.speed_at(frame);

@@ -55,6 +55,31 @@ class VoiceEvents {
     }
   }
 
+  void add_features() {
+    for (const auto& named : score_.features) {
+      const auto& [name, feature] = named;
+      // With no name it is the mix that is wanted, not each stem as well.
+      if (selector_.name.empty() ? name.find('.') != std::string::npos
+                                 : !selector_.matches_name(name)) {
+        continue;
+      }
+      const auto add_row = [&](std::size_t row, SongTime time, bool midway) {
+        const auto number =
+            static_cast<std::int64_t>(std::hash<std::string>{}(named.first) & 0x7FFF'FFFF);
+        add({.song_time = time, .midway = midway, .feature = &named},
+            number << 32 | static_cast<std::int64_t>(row));
+      };
+      if (const std::size_t after = feature->row_from(owned_.start);
+          feature->holds() && after > 0 && first_ <= voice_.start) {
+        add_row(after - 1, voice_.from, true);
+      }
+      for (std::size_t row = feature->row_from(window_.start), end = feature->row_from(window_.end);
+           row < end; ++row) {
+        add_row(row, feature->time_of(row), false);
+      }
+    }
+  }
+
   void add_segment_marks() {
     using enum Voice::Opening;
     if (voice_.opening == transition) {
@@ -91,6 +116,7 @@ class VoiceEvents {
     SongTime song_time;
     const Cue* cue = nullptr;
     bool midway = false;
+    const Features::value_type* feature = nullptr;
   };
 
   void add(const Found& found, std::int64_t index) {
@@ -99,6 +125,7 @@ class VoiceEvents {
                     .voice = &voice_,
                     .song_time = found.song_time,
                     .cue = found.cue,
+                    .feature = found.feature,
                     .midway = found.midway};
     if (event.time < first_ || event.time >= end_ ||
         (!selector_.name.empty() && !selector_.matches_name(event_name(event, selector_.kind)))) {
@@ -165,6 +192,8 @@ std::vector<Scheduled> player_events(const Player& player, std::size_t player_in
       events.add_cue_ends();
     } else if (selector.kind == EventKind::segment) {
       events.add_segment_marks();
+    } else if (selector.kind == EventKind::feature) {
+      events.add_features();
     } else {
       events.add_grid();
     }
@@ -204,6 +233,9 @@ std::vector<Scheduled> events_between(const Plan& plan, const Selector& selector
 std::string event_name(const Scheduled& event, EventKind kind) {
   if (event.cue != nullptr) {
     return event.cue->name;
+  }
+  if (event.feature != nullptr) {
+    return event.feature->first;
   }
   if (event.notice != nullptr) {
     return event.notice->name;

@@ -7,8 +7,8 @@
 namespace beatd {
 
 std::string_view kind_name(EventKind kind) {
-  constexpr std::array<std::string_view, 7> kNames{"transport", "cue_end", "segment", "bar",
-                                                   "beat",      "grid",    "cue"};
+  constexpr std::array<std::string_view, 8> kNames{"transport", "cue_end", "segment", "bar",
+                                                   "beat",      "grid",    "cue",     "feature"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

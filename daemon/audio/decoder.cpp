@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sndfile.h>
 
+#include <cfloat>
 #include <mutex>
 
 #include "audio/downmix.hpp"
@@ -45,15 +46,24 @@ class SndfileDecoder final : public Decoder {
     raw_.resize(stereo.size() / 2 * weights_.size());
     const sf_count_t frames =
         std::max<sf_count_t>(0, sf_readf_float(file_.get(), raw_.data(), std::ssize(stereo) / 2));
+    // One NaN would spread through the resampler and the whole mix.
+    std::ranges::transform(raw_, raw_.begin(),
+                           [](float value) { return std::abs(value) <= FLT_MAX ? value : 0; });
+    if (weights_.size() <= 2) {
+      const std::size_t right = weights_.size() - 1;
+      for (std::size_t frame = 0; frame < static_cast<std::size_t>(frames); ++frame) {
+        stereo[2 * frame] = raw_[frame << right];
+        stereo[2 * frame + 1] = raw_[(frame << right) + right];
+      }
+      return frames;
+    }
     const float* sample = raw_.data();
     for (std::size_t frame = 0; frame < static_cast<std::size_t>(frames); ++frame) {
       float left = 0;
       float right = 0;
       for (const auto& weight : weights_) {
-        // One NaN would spread through the resampler and the whole mix.
-        const float value = std::isfinite(*sample) ? *sample : 0;
-        left += value * weight[0];
-        right += value * weight[1];
+        left += *sample * weight[0];
+        right += *sample * weight[1];
         ++sample;
       }
       stereo[2 * frame] = left;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -123,6 +124,34 @@ std::string segment_text(const Song& song, const std::filesystem::path& folder) 
 }
 
 }  // namespace
+
+void write_new_file(const std::string& path, const std::string& text) {
+  if (path == "-") {
+    fmt::print("{}", text);
+  } else if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
+    throw file_error(path, "it exists already; remove it, or choose another name");
+  } else if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
+    throw file_error(path, "it cannot be written");
+  }
+}
+
+std::string tempo_table(const Score& score) {
+  std::map<Quarters, std::pair<std::string, std::string>> rows;
+  for (const TempoSection& section : score.tempo->sections()) {
+    if (section.quarter >= Quarters{}) {
+      rows[section.quarter].first = fmt::format("{:.10g}", section.bpm);
+    }
+  }
+  for (const MeterSection& section : score.meters.sections()) {
+    rows[section.quarter].second = section.meter.name();
+  }
+  std::string text = "time,bpm,meter\n";
+  for (const auto& [quarter, row] : rows) {
+    text += fmt::format("{:.6f},{},{}\n", to_seconds(score.tempo->time_of(quarter)), row.first,
+                        row.second);
+  }
+  return text;
+}
 
 std::string show_text(const std::vector<const Song*>& songs, const std::filesystem::path& folder) {
   std::string text = "version = 1\n";

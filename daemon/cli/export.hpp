@@ -11,4 +11,11 @@ std::string show_text(const std::vector<const Song*>& songs, const std::filesyst
 /// The cues or, if there are none, the beats.
 std::string labels_text(const Segment& segment, std::optional<double> until);
 
+/// From the first downbeat on, as a table that --map reads.
+std::string tempo_table(const Score& score);
+
+/// The file may hold someone's edits, so it is never replaced. `-` is standard output. Throws
+/// Error.
+void write_new_file(const std::string& path, const std::string& text);
+
 }  // namespace beatd::cli

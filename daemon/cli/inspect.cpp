@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include <fstream>
-
 #include "cli/export.hpp"
 #include "cli/report.hpp"
 #include "cli/subcommands.hpp"
@@ -74,17 +72,6 @@ Inspected inspect_song(v1::Load load) {
     spdlog::warn(warning);
   }
   return {as_utf8(file), std::move(song)};
-}
-
-/// The file may hold someone's edits, so it is never replaced.
-void write_new_file(const std::string& path, const std::string& text) {
-  if (path == "-") {
-    fmt::print("{}", text);
-  } else if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
-    throw file_error(path, "it exists already; remove it, or choose another name");
-  } else if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-    throw file_error(path, "it cannot be written");
-  }
 }
 
 void write_exports(const std::vector<Inspected>& found, const InspectOptions& options) {

@@ -39,6 +39,16 @@ struct InspectOptions {
 
 void inspect(const v1::Load& settings, const InspectOptions& options);
 
+struct AnalyzeOptions {
+  std::vector<std::string> songs;
+  std::string bpm;
+  std::string meter;
+  bool json = false;
+  bool save = false;
+};
+
+void analyze(const AnalyzeOptions& options);
+
 void list_devices();
 
 }  // namespace beatd::cli

@@ -20,7 +20,8 @@ struct Repertoire {
 };
 
 /// One player: what it has played, and how it goes on if nothing more is said.
-/// Transport is in deck.cpp, passing from voice to voice in deck_flow.cpp, shows in deck_show.cpp.
+/// Transport is in deck.cpp, passing from voice to voice in deck_flow.cpp, shows in deck_show.cpp,
+/// changes of grid in deck_grid.cpp.
 class Deck {
  public:
   Deck(std::string name, SampleRate rate, FrameCount declick,
@@ -65,6 +66,8 @@ class Deck {
   void run(const action::Layer& layer, Moment moment);
   void run(const action::SetParameter& parameter, Moment moment);
   void run(const action::EditCues& edit, Moment moment);
+  void run(action::Regrid regrid, Moment moment);
+  void run(const action::GiveBeats& beats, Moment moment);
   void run(const action::Reload& reload, Moment moment);
 
   [[nodiscard]] const Segment& loaded() const;

@@ -86,6 +86,17 @@ struct EditCues {
   SongTime duration{};
   Payload payload{};
 };
+struct Regrid {
+  enum class Change { nudge, half, twice, downbeat };
+  Change change;
+  double seconds = 0;  ///< Of a nudge.
+};
+/// What was found in a song that waited for its beats.
+struct GiveBeats {
+  std::string segment;
+  std::optional<TempoMap> tempo;
+  MeterMap meters;
+};
 struct Reload {
   std::shared_ptr<const Show> show;
 };
@@ -95,7 +106,8 @@ struct Reload {
 using Action = std::variant<action::Play, action::Pause, action::Resume, action::Stop, action::Seek,
                             action::Loop, action::Speed, action::Gain, action::Load, action::State,
                             action::Transition, action::Restart, action::PlayStinger, action::Layer,
-                            action::SetParameter, action::EditCues, action::Reload>;
+                            action::SetParameter, action::EditCues, action::Regrid,
+                            action::GiveBeats, action::Reload>;
 
 struct Step {
   Action action;

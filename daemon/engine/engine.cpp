@@ -1,6 +1,10 @@
 #include "engine/engine.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <utility>
+
+#include "beatd/wire/text.hpp"
 
 namespace beatd {
 namespace {
@@ -33,12 +37,13 @@ bool supersedes(const Order& later, const Order& earlier) {
 }  // namespace
 
 Engine::Engine(Renderer& renderer, SampleRate rate, Nanoseconds declick, std::string run_id,
-               Listener listener)
+               Decoding decoding, Listener listener)
     : renderer_(renderer),
       rate_(rate),
       run_id_(std::move(run_id)),
       listener_(std::move(listener)),
-      conductor_(rate, rate.frames(declick)) {}
+      conductor_(rate, rate.frames(declick)),
+      analyst_(decoding) {}
 
 void Engine::submit(Job job) {
   if (waiting_.size() >= kMaxWaiting) {
@@ -67,7 +72,7 @@ void Engine::give_up() {
 void Engine::propose() {
   const Frame next = renderer_.next_frame();
   const bool running_low = next >= top_up_at_;
-  if (flight_ || (waiting_.empty() && !running_low)) {
+  if (flight_ || (waiting_.empty() && !running_low && !analyst_.has_news())) {
     return;
   }
   Flight flight{.conductor = conductor_};
@@ -81,7 +86,8 @@ void Engine::propose() {
   if (!flight.jobs.empty() || resized) {
     mix.first_changed = from;
   }
-  if (mix.first_changed == from || !mix.plan || from - planned_at_ >= frames(kReplanEvery)) {
+  if (mix.first_changed == from || !mix.plan || analyst_.has_news() ||
+      from - planned_at_ >= frames(kReplanEvery)) {
     auto plan = std::make_shared<Plan>(flight.conductor.unroll());
     plan->run_id = run_id_;
     plan->version = mix.plan ? mix.plan->version + 1 : 1;
@@ -144,6 +150,18 @@ bool Engine::take_job(Job& job, Flight& flight) {
   return true;
 }
 
+void Engine::publish() {
+  auto plan = std::make_shared<Plan>(*playing_->plan);
+  analyst_.enrich(*plan);
+  listener_.on_plan(std::move(plan));
+  for (auto& [player, segment, timing, words] : analyst_.take_discoveries()) {
+    spdlog::info("{}: {}", wire::printable(segment), words);
+    const action::GiveBeats beats{segment, timing ? std::optional(timing->tempo) : std::nullopt,
+                                  timing ? timing->meters : MeterMap{}};
+    submit({{.steps = {{beats, player}}}, [](const Outcome& /*outcome*/) {}});
+  }
+}
+
 void Engine::collect() {
   const auto taken = flight_ ? renderer_.verdict() : std::nullopt;
   if (!taken) {
@@ -167,7 +185,7 @@ void Engine::collect() {
   if (playing_->plan != flight.mix->plan) {
     planned_at_ = conductor_.now();
     lookout_.watch(*playing_->plan, conductor_.repertoires(), planned_at_);
-    listener_.on_plan(playing_->plan);
+    publish();
   }
   for (const auto& [job, receipt] : flight.jobs) {
     job.done(receipt);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <variant>
 
+#include "analysis/analyst.hpp"
 #include "audio/renderer.hpp"
 #include "beatd/error.hpp"
 #include "engine/lookout.hpp"
@@ -29,10 +30,12 @@ class Engine {
   };
 
   Engine(Renderer& renderer, SampleRate rate, Nanoseconds declick, std::string run_id,
-         Listener listener);
+         Decoding decoding, Listener listener);
 
   void submit(Job job);
   void set_click(bool on);
+  /// [any thread]
+  void want_features(std::set<std::string> names) { analyst_.want(std::move(names)); }
   /// Answers every job, for when the callback has stopped coming.
   void give_up();
 
@@ -53,6 +56,7 @@ class Engine {
     Frame top_up_at{};
   };
 
+  void publish();
   void take_jobs(Flight& flight);
   /// False if the job must wait for audio to be decoded.
   bool take_job(Job& job, Flight& flight);
@@ -64,6 +68,7 @@ class Engine {
   Listener listener_;
   Conductor conductor_;
   Lookout lookout_;
+  Analyst analyst_;
   std::unique_ptr<Mix> playing_ = std::make_unique<Mix>();
   std::optional<Flight> flight_;
   BlockSet spare_blocks_;  ///< Of a refused mix, so that the next try reads nothing twice.

@@ -54,7 +54,7 @@ action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prep
     return {
         .segment = {}, .paused = load.paused(), .show = open_show(load.path(), decoding, prepared)};
   }
-  Song song = open_song(load, decoding);
+  Song song = open_song(load, decoding, Opening::at_once, Listening::now);
   warn_of_silent_parts(song);
   prepared.warnings.insert(prepared.warnings.end(), song.warnings.begin(), song.warnings.end());
   return {.segment = std::make_shared<const Segment>(std::move(song.segment)),
@@ -78,6 +78,14 @@ action::EditCues new_cue_action(const v1::CueEdit& cue) {
   return {cue.name(), cue.segment(), wire::from_proto(cue.at()),
           wire::checked_song_time(cue.duration_seconds()),
           Payload(cue.payload().begin(), cue.payload().end())};
+}
+
+action::Regrid regrid_action(const v1::Regrid& regrid) {
+  if (regrid.change_case() == v1::Regrid::CHANGE_NOT_SET ||
+      !(std::abs(regrid.nudge_seconds()) <= 10)) {
+    throw Error("a grid can be nudged by up to 10s, halved, doubled or given a downbeat");
+  }
+  return {static_cast<action::Regrid::Change>(regrid.change_case() - 1), regrid.nudge_seconds()};
 }
 
 action::Reload reload_action(const Repertoire& repertoire, Decoding decoding, Prepared& prepared) {
@@ -132,6 +140,8 @@ Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepar
       return new_cue_action(command.add_cue());
     case v1::Command::kRemoveCue:
       return action::EditCues{command.remove_cue().name(), command.remove_cue().segment()};
+    case v1::Command::kRegrid:
+      return regrid_action(command.regrid());
     case v1::Command::ACTION_NOT_SET:
       throw Error("the command has no action that this daemon knows");
     default:

@@ -6,7 +6,7 @@ VirtualDevice::VirtualDevice(Options options, Listener listener)
     : options_(options),
       listener_(std::move(listener)),
       timeline_{.plan = nullptr, .clock = ClockMap::ideal(options.rate)},
-      engine_(renderer_, options.rate, options.declick, "render",
+      engine_(renderer_, options.rate, options.declick, "render", Decoding::to_the_end,
               {.on_plan = [this](auto plan) { timeline_.plan = std::move(plan); },
                .on_warning =
                    [this](const std::string& warning) {
@@ -20,6 +20,10 @@ VirtualDevice::VirtualDevice(Options options, Listener listener)
 }
 
 void VirtualDevice::watch(Selector selector, Lead lead) {
+  if (selector.kind == EventKind::feature) {
+    wanted_.insert(selector.name);
+    engine_.want_features(wanted_);
+  }
   const DaemonTime time = timeline_.clock.time_of(now());
   dispatchers_.emplace_back(std::move(selector), lead, time).poll(timeline_, time - Nanoseconds{1});
 }

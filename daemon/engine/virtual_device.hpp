@@ -43,6 +43,7 @@ class VirtualDevice {
   Timeline timeline_;
   Engine engine_;
   std::vector<Dispatcher> dispatchers_;
+  std::set<std::string> wanted_;
   std::vector<float> stereo_;
 };
 

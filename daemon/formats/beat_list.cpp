@@ -125,38 +125,44 @@ bool looks_like_beat_list(std::string_view text) {
   }
 }
 
-MapFile read_beat_list(std::string_view text, const MapOptions& options) {
-  const BeatList list(text, options);
-  const std::vector<ListedBeat>& beats = list.beats;
-  if (beats.size() < 2) {
-    throw Error("a list of beats needs at least two times");
-  }
-  const std::vector<std::size_t> downbeats = list.downbeats();
+Timing timing_of_beats(std::span<const double> seconds, std::span<const std::size_t> downbeats,
+                       MapFile& map) {
   const double pickup = downbeats.empty() ? 0 : static_cast<double>(downbeats.front());
   std::vector<TempoSection> sections;
-  for (std::size_t index = 0; index + 1 < beats.size(); ++index) {
-    const double bpm = 60 / (beats[index + 1].seconds - beats[index].seconds);
-    if (bpm > kMaxBpm) {
-      throw LineError("this beat is less than 6ms after the one above it", beats[index + 1].line);
-    }
-    sections.push_back(
-        {{static_cast<double>(index) - pickup}, beats[index].seconds, playable_bpm(bpm)});
+  for (std::size_t index = 0; index + 1 < seconds.size(); ++index) {
+    sections.push_back({{static_cast<double>(index) - pickup},
+                        seconds[index],
+                        playable_bpm(60 / (seconds[index + 1] - seconds[index]))});
   }
-  sections.push_back({sections.back().quarter + 1, beats.back().seconds, sections.back().bpm});
+  sections.push_back({sections.back().quarter + 1, seconds.back(), sections.back().bpm});
 
   std::vector<MeterChange> meters;
   for (std::size_t bar = 0; bar < downbeats.size(); ++bar) {
     const bool last = bar + 1 == downbeats.size();
     const auto length =
-        static_cast<double>((last ? beats.size() : downbeats[bar + 1]) - downbeats[bar]);
+        static_cast<double>((last ? seconds.size() : downbeats[bar + 1]) - downbeats[bar]);
     // The list may stop in the middle of its last bar.
     if (!last || (length <= 16 && length > (meters.empty() ? 4 : meters.back().notes))) {
-      meters.push_back(
-          {static_cast<double>(downbeats[bar]) - pickup, length, 4, beats[downbeats[bar]].line});
+      meters.push_back({static_cast<double>(downbeats[bar]) - pickup, length, 4});
     }
   }
+  return {TempoMap{std::move(sections)}, meters_from_changes(std::move(meters), map)};
+}
+
+MapFile read_beat_list(std::string_view text, const MapOptions& options) {
+  const BeatList list(text, options);
+  std::vector<double> seconds;
+  for (const ListedBeat& beat : list.beats) {
+    if (!seconds.empty() && beat.seconds - seconds.back() < 60 / kMaxBpm) {
+      throw LineError("this beat is less than 6ms after the one above it", beat.line);
+    }
+    seconds.push_back(beat.seconds);
+  }
+  if (seconds.size() < 2) {
+    throw Error("a list of beats needs at least two times");
+  }
   MapFile map{.format = "list of beats"};
-  map.timing = {TempoMap{std::move(sections)}, meters_from_changes(std::move(meters), map)};
+  map.timing = timing_of_beats(seconds, list.downbeats(), map);
   return map;
 }
 

@@ -20,6 +20,9 @@ MapFile read_stepmania(std::string_view text, const MapOptions& options);
 MapFile read_chart(std::string_view text, const MapOptions& options);
 MapFile read_beat_list(std::string_view text, const MapOptions& options);
 bool looks_like_beat_list(std::string_view text);
+/// Of two or more beats in order, and the indices of those that start bars.
+Timing timing_of_beats(std::span<const double> seconds, std::span<const std::size_t> downbeats,
+                       MapFile& map);
 
 MapFile read_midi(std::string_view bytes, const MapOptions& options);
 /// The markers, loop and tempo of a WAV or AIFF; nothing for any other file. Damage is a warning,

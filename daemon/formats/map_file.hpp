@@ -68,6 +68,10 @@ struct MapFile {
   std::vector<Remark> warnings{};
   std::size_t text_bytes = 0;
 
+  [[nodiscard]] bool gives_tempo() const {
+    return timing ||
+           std::ranges::any_of(tempo, [](const TempoMark& mark) { return mark.bpm.has_value(); });
+  }
   /// These two enforce the limits.
   void add(CueMark cue);
   void add(TempoMark mark);

@@ -141,11 +141,7 @@ Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFil
   if (options.bpm) {
     score.tempo = TempoMap(*options.bpm, options.first_downbeat.value_or(0));
   }
-  const auto sets_tempo = [](const MapFile& map) {
-    return std::ranges::any_of(map.tempo,
-                               [](const TempoMark& mark) { return mark.bpm.has_value(); });
-  };
-  if (std::ranges::any_of(maps, sets_tempo)) {
+  if (std::ranges::any_of(maps, &MapFile::gives_tempo)) {
     tags.timing.reset();
   }
 

@@ -54,6 +54,7 @@ v1::MapOptions read_map_options(const Section& section) {
     options.add_notes(track.text());
   }
   options.set_ignore_tags(section.find("ignore_tags") && section.need("ignore_tags").flag());
+  options.set_no_analysis(section.find("analyze") && !section.need("analyze").flag());
   return options;
 }
 
@@ -91,6 +92,8 @@ SongTime parse_length(std::string_view text) {
 
 Segment read_sound(const std::string& name, const Section& section, std::vector<std::string> keys,
                    Decoding decoding, Show& show) {
+  const Listening listening =
+      std::ranges::count(keys, "analyze") > 0 ? Listening::now : Listening::never;
   keys.insert(keys.end(),
               {"audio", "stems", "bpm", "meter", "first_downbeat", "changes", "map", "cues", "fps",
                "time_unit", "map_rate", "map_start", "encoding", "notes", "ignore_tags"});
@@ -113,15 +116,17 @@ Segment read_sound(const std::string& name, const Section& section, std::vector<
     segment.stems.push_back({entry.first, audio});
     song.files.push_back({entry.first, stem.path()});
   }
-  read_score(read_sources(section, section.file()), song);
+  ScoreSources sources = read_sources(section, section.file());
+  sources.listening = listening;
+  read_score(std::move(sources), song);
   show.warnings.insert(show.warnings.end(), song.warnings.begin(), song.warnings.end());
   return segment;
 }
 
 Segment read_segment(const std::string& name, const Section& section, Decoding decoding,
                      Show& show) {
-  Segment segment =
-      read_sound(name, section, {"entry", "exit", "loop", "loop_from", "loop_to"}, decoding, show);
+  Segment segment = read_sound(
+      name, section, {"entry", "exit", "loop", "loop_from", "loop_to", "analyze"}, decoding, show);
   if (segment.stems.empty() && !segment.score->tempo && segment.score->cues.all().empty()) {
     throw section.error("a segment needs audio, stems, a bpm or cues");
   }

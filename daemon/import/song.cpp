@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/listening.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/text.hpp"
 #include "conductor/order.hpp"
@@ -75,6 +76,25 @@ void drop_overruled_cues(const std::vector<MapFile>& maps, MapFile& tags, Song& 
             fmt::format("{} of its markers give way to the maps' cues of the same name", count))
             .what());
   }
+}
+
+std::optional<Timing> listen(const ScoreSources& sources, Song& song) {
+  const BeatHints hints{.meter = sources.tempo.meter};
+  // Cues may be placed in bars, and so cannot wait.
+  if (sources.listening == Listening::later && sources.maps.empty() &&
+      !sources.tempo.first_downbeat) {
+    song.segment.awaits_beats = {hints.meter};
+  } else if (sources.listening != Listening::never) {
+    AudioPaths paths;
+    std::ranges::transform(song.files, std::back_inserter(paths), &StemFile::path);
+    const FoundBeats found = find_beats(paths, hints);
+    song.warnings.push_back(fmt::format("{} has no tempo given; listening found {}",
+                                        wire::printable(song.segment.name),
+                                        describe(found, hints)));
+    song.was_listened_to = true;
+    return found.timing(hints);
+  }
+  return std::nullopt;
 }
 
 std::string describe(const MapFile& map) {
@@ -176,13 +196,18 @@ void read_score(ScoreSources sources, Song& song) {
   }
   maps.push_back(std::move(sources.own));
   drop_overruled_cues(maps, tags, song);
+  if (!song.files.empty() && !sources.tempo.bpm && !tags.timing && !sources.options.no_analysis() &&
+      std::ranges::none_of(maps, &MapFile::gives_tempo)) {
+    tags.timing = listen(sources, song);
+  }
   segment.score =
       std::make_shared<const Score>(build_score(sources.tempo, std::move(maps), std::move(tags)));
 }
 
-Song open_song(const v1::Load& load, Decoding decoding, Opening opening) {
+Song open_song(const v1::Load& load, Decoding decoding, Opening opening, Listening listening) {
   Song song{{"clock", nullptr}};
   ScoreSources sources = score_sources(load);
+  sources.listening = listening;
   if (!load.path().empty()) {
     song.segment.name = as_utf8(std::filesystem::path(load.path()).stem().string());
     song.segment.length = {};
@@ -214,7 +239,7 @@ void warn_of_silent_parts(Song& song) {
     song.warnings.emplace_back(file_error(song.files.front().path, "it holds no audio").what());
     return;
   }
-  if (!song.segment.score->tempo) {
+  if (!song.segment.score->tempo && !song.was_listened_to) {
     song.warnings.push_back(
         fmt::format("{} has no tempo, so it has no beats or bars; give one with --bpm",
                     song.segment.name.text()));

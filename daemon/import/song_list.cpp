@@ -48,6 +48,12 @@ fs::path chart_or(const fs::path& audio) {
   return audio;
 }
 
+void check_count(std::size_t songs) {
+  if (songs > kMostSongs) {
+    throw Error("a playlist can hold at most 20,000 songs");
+  }
+}
+
 class ListBuilder {
  public:
   ListBuilder(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings)
@@ -66,12 +72,6 @@ class ListBuilder {
   Show finish() {
     if (playlist_.items.empty()) {
       throw file_error(load_.path(), "there are no songs in it");
-    }
-    if (without_tempo_ > 0) {
-      warnings_.push_back(
-          fmt::format("{} of {} songs have no tempo, so no beats; give one with --bpm, or in a "
-                      ".csv beside each",
-                      without_tempo_, playlist_.items.size()));
     }
     playlist_.order = load_.shuffle() ? Playlist::Order::shuffle : Playlist::Order::sequence;
     playlist_.loop = load_.has_loop();
@@ -102,14 +102,8 @@ class ListBuilder {
   }
 
   void add_folder(const fs::path& folder) {
-    std::vector<fs::path> songs;
-    for (const auto& entry :
-         fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
-      if (has_audio_ending(entry.path()) && !entry.path().filename().string().starts_with('.')) {
-        songs.push_back(chart_or(entry.path()));
-      }
-      check_count(songs.size());
-    }
+    std::vector<fs::path> songs = songs_in(folder);
+    std::ranges::transform(songs, songs.begin(), chart_or);
     std::ranges::sort(songs);
     songs.erase(std::unique(songs.begin(), songs.end()), songs.end());
     for (const fs::path& song : songs) {
@@ -118,12 +112,6 @@ class ListBuilder {
       } catch (const Error& error) {
         warnings_.push_back(std::string("left out ") + error.what());
       }
-    }
-  }
-
-  static void check_count(std::size_t songs) {
-    if (songs > kMostSongs) {
-      throw Error("a playlist can hold at most 20,000 songs");
     }
   }
 
@@ -137,12 +125,15 @@ class ListBuilder {
     const std::string stem = as_utf8(path.stem().string());
     const int count = ++seen_[stem];
     const std::string name = count == 1 ? stem : fmt::format("{} ({})", stem, count);
-    Song song = open_song(settings, decoding_, Opening::when_near);
+    Song song =
+        open_song(settings, decoding_, Opening::when_near,
+                  playlist_.items.empty() || decoding_ == Decoding::to_the_end ? Listening::now
+                                                                               : Listening::later);
     if (song.segment.length < kShortestLoop) {
       throw file_error(path, "a song in a playlist must be at least 50ms long");
     }
     song.segment.name = name;
-    without_tempo_ += song.segment.score->tempo ? 0 : 1;
+
     warnings_.insert(warnings_.end(), song.warnings.begin(), song.warnings.end());
     show_.segments[name] = std::make_shared<const Segment>(std::move(song.segment));
     show_.states[name] = name;
@@ -155,10 +146,22 @@ class ListBuilder {
   Show show_;
   Playlist playlist_{"playlist"};
   std::map<std::string, int> seen_{{"playlist", 1}};
-  std::size_t without_tempo_ = 0;
 };
 
 }  // namespace
+
+std::vector<fs::path> songs_in(const fs::path& folder) {
+  std::vector<fs::path> songs;
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (has_audio_ending(entry.path()) && !entry.path().filename().string().starts_with('.')) {
+      songs.push_back(entry.path());
+    }
+    check_count(songs.size());
+  }
+  std::ranges::sort(songs);
+  return songs;
+}
 
 bool is_show_file(const fs::path& path) { return ending_of(path) == ".toml"; }
 

@@ -5,6 +5,9 @@
 
 namespace beatd {
 
+/// With those of its subfolders, by name. Throws Error past 20,000.
+std::vector<std::filesystem::path> songs_in(const std::filesystem::path& folder);
+
 bool is_show_file(const std::filesystem::path& path);
 
 /// Several files, a folder or an M3U.

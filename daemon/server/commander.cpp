@@ -27,7 +27,7 @@ Commander::Commander(Renderer& renderer, LiveState& state, SampleRate rate, Nano
                      std::function<void()> on_change)
     : state_(state),
       on_change_(std::move(on_change)),
-      engine_(renderer, rate, declick, new_run_id(),
+      engine_(renderer, rate, declick, new_run_id(), Decoding::in_background,
               {.on_plan =
                    [this](std::shared_ptr<const Plan> plan) {
                      state_.set_plan(std::move(plan), engine_.repertoires());

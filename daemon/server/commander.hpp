@@ -25,6 +25,8 @@ class Commander {
   /// [any thread]
   void post(v1::Command command, Answer answer);
   /// [any thread]
+  void want_features(std::set<std::string> names) { engine_.want_features(std::move(names)); }
+  /// [any thread]
   [[nodiscard]] bool quit_requested() const { return quit_requested_; }
 
  private:

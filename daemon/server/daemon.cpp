@@ -32,7 +32,7 @@ Daemon::Daemon(const DaemonConfig& config)
       std::this_thread::sleep_for(1ms);
     }
     const std::scoped_lock lock(publisher_mutex_);
-    publisher_ = std::make_unique<Publisher>(context_, events_, state_);
+    publisher_ = std::make_unique<Publisher>(context_, events_, state_, *commander_);
   } catch (...) {
     shut_down();
     throw;

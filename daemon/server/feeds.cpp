@@ -21,7 +21,7 @@ std::string feed_name(std::string_view prefix) {
   if (kind > 0 && whole_parts >= 2) {
     wire::parse_lead(parts[1]);
   }
-  if (whole_parts <= kind || (kind == 0 && parts[0] != "grid")) {
+  if (whole_parts <= kind || (kind == 0 && parts[0] != "grid" && parts[0] != "feature")) {
     return {};
   }
   const std::size_t needed = kind + (parts[kind] == "grid" ? 2 : 1);
@@ -37,26 +37,52 @@ Feeds::Feeds(DaemonTime now) {
 }
 
 void Feeds::subscribe(const std::string& prefix, const Timeline& timeline, DaemonTime now) {
-  const std::string name = feed_name(prefix);
+  const bool only_wants = prefix.starts_with(wire::kWantTopic);
+  const std::string name = only_wants ? "feature/" : feed_name(prefix);
   if (name.empty()) {
     return;
   }
-  if (!feeds_.contains(name)) {
-    const wire::Topic topic = wire::parse_topic(name);
-    if (feeds_.size() >= kMaxFeeds) {
-      throw Error("1024 different leads and grids are already being sent");
-    }
-    Dispatcher dispatcher(topic.selector, topic.lead, now);
-    dispatcher.poll(timeline, now - Nanoseconds{1});
-    feeds_.emplace(name, Feed{.dispatcher = std::move(dispatcher), .lead_text = topic.lead_text});
+  if (feeds_.size() + wanted_.size() >= kMaxFeeds && (!feeds_.contains(name) || only_wants)) {
+    throw Error("1024 different leads, grids and features are already being sent");
   }
-  feeds_.at(name).prefixes.insert(prefix);
+  const wire::Topic topic = wire::parse_topic(name);
+  const auto join = [&](const std::string& key, const Selector& selector) {
+    if (!feeds_.contains(key)) {
+      Dispatcher dispatcher(selector, topic.lead, now);
+      dispatcher.poll(timeline, now - Nanoseconds{1});
+      feeds_.emplace(key, Feed{.dispatcher = std::move(dispatcher), .lead_text = topic.lead_text});
+    }
+    feeds_.at(key).prefixes.insert(prefix);
+  };
+  if (topic.selector.kind != EventKind::feature) {
+    join(name, topic.selector);
+    return;
+  }
+  const Selector family =
+      wire::parse_topic(only_wants ? prefix.substr(wire::kWantTopic.size()) : prefix).selector;
+  wanted_[prefix] = family.name;
+  for (const std::string_view each :
+       only_wants ? std::span<const std::string_view>{} : feature_names()) {
+    if (const std::string feature = family.name.substr(0, family.name.rfind('.') + 1).append(each);
+        family.matches_name(feature)) {
+      join(name + feature, {.kind = EventKind::feature, .name = feature});
+    }
+  }
+}
+
+std::set<std::string> Feeds::wanted_features() const {
+  std::set<std::string> names;
+  for (const auto& [prefix, name] : wanted_) {
+    names.insert(name);
+  }
+  return names;
 }
 
 void Feeds::unsubscribe(const std::string& prefix) {
+  wanted_.erase(prefix);
   std::erase_if(feeds_, [&](auto& entry) {
-    return prefix.starts_with(entry.first) && !entry.second.permanent &&
-           entry.second.prefixes.size() == 1 && entry.second.prefixes.contains(prefix);
+    return !entry.second.permanent && entry.second.prefixes.size() == 1 &&
+           entry.second.prefixes.contains(prefix);
   });
   for (auto& [name, feed] : feeds_) {
     feed.prefixes.erase(prefix);

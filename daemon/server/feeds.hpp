@@ -13,6 +13,7 @@ namespace beatd {
 ///
 /// A feed is one dispatcher for every player and name of one kind and lead. ZeroMQ does the rest
 /// of the filtering, so subscriptions that overlap share a feed and nothing is sent twice.
+/// Features are many and dense, so each of those has a feed of its own.
 class Feeds {
  public:
   struct Message {
@@ -29,6 +30,7 @@ class Feeds {
   /// What is due by `now`, oldest first.
   std::vector<Message> poll(const Timeline& timeline, DaemonTime now);
   [[nodiscard]] DaemonTime next_due(const ClockMap& clock) const;
+  [[nodiscard]] std::set<std::string> wanted_features() const;
   [[nodiscard]] std::size_t size() const { return feeds_.size(); }
 
  private:
@@ -40,7 +42,8 @@ class Feeds {
     std::map<std::string, std::uint64_t> sequences{};
   };
 
-  std::map<std::string, Feed> feeds_;  ///< By the start of their topics.
+  std::map<std::string, Feed> feeds_;          ///< By the start of their topics.
+  std::map<std::string, std::string> wanted_;  ///< The feature that each prefix asks for.
 };
 
 }  // namespace beatd

@@ -26,9 +26,11 @@ constexpr int kSubscriptionsAtOnce = 64;
 
 }  // namespace
 
-Publisher::Publisher(zmq::context_t& context, Listener& events, LiveState& state)
+Publisher::Publisher(zmq::context_t& context, Listener& events, LiveState& state,
+                     Commander& commander)
     : events_(events),
       state_(state),
+      commander_(commander),
       doorbell_(context),
       feeds_(daemon_now()),
       extra_latency_ns_(state.status().extra_latency_ns()),
@@ -55,6 +57,7 @@ void Publisher::run(const std::stop_token& stop) {
       due = feeds_.next_due(timeline.clock) - kPrepareAhead;
     }
     if (read_subscriptions(timeline)) {
+      commander_.want_features(feeds_.wanted_features());
       continue;
     }
     if (const Nanoseconds left = due - daemon_now(); left < kFineWait) {

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "server/commander.hpp"
 #include "server/feeds.hpp"
 #include "server/listener.hpp"
 #include "server/live_state.hpp"
@@ -12,7 +13,7 @@ namespace beatd {
 /// Says goodbye when it is destroyed.
 class Publisher {
  public:
-  Publisher(zmq::context_t& context, Listener& events, LiveState& state);
+  Publisher(zmq::context_t& context, Listener& events, LiveState& state, Commander& commander);
   ~Publisher();
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
@@ -31,6 +32,7 @@ class Publisher {
 
   Listener& events_;
   LiveState& state_;
+  Commander& commander_;
   wire::Doorbell doorbell_;
   Feeds feeds_;
   DaemonTime next_heartbeat_;

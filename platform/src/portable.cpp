@@ -72,7 +72,7 @@ RawKeyboard::~RawKeyboard() = default;
 /// It waits, and keys arrive only with Enter.
 int RawKeyboard::read(std::chrono::milliseconds /*timeout*/) { return std::getchar(); }
 
-QuietStderr::QuietStderr() : saved_(-1) {}
+QuietStderr::QuietStderr() = default;
 QuietStderr::~QuietStderr() { static_cast<void>(saved_); }
 
 void silence_audio_libraries() {}

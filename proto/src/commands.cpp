@@ -61,6 +61,7 @@ void read_map_options(Words& words, v1::MapOptions& options) {
     options.add_notes(*track);
   }
   options.set_ignore_tags(words.flag("--ignore-tags"));
+  options.set_no_analysis(words.flag("--no-analysis"));
 }
 
 void read_load(Words& words, v1::Command& command) {
@@ -213,6 +214,17 @@ constexpr std::array kVerbs{
            command.mutable_remove_cue()->set_segment(words.option("--segment").value_or(""));
            command.mutable_remove_cue()->set_name(words.text("the name of a cue"));
          }},
+    Verb{{"nudge", "TIME", "Move the grid later, or earlier as in -20ms"},
+         [](Words& words, v1::Command& command) {
+           command.mutable_regrid()->set_nudge_seconds(
+               parse_seconds(words.text("a time, such as 20ms")));
+         }},
+    Verb{{"half", "", "Halve the tempo of the grid"},
+         [](Words&, v1::Command& command) { command.mutable_regrid()->mutable_half(); }},
+    Verb{{"double", "", "Double the tempo of the grid"},
+         [](Words&, v1::Command& command) { command.mutable_regrid()->mutable_twice(); }},
+    Verb{{"downbeat", "", "Start a bar here"},
+         [](Words&, v1::Command& command) { command.mutable_regrid()->mutable_downbeat(); }},
     Verb{{"reload", "", "Read the show file again"},
          [](Words&, v1::Command& command) { command.mutable_reload(); }},
     Verb{{"batch", "'COMMAND' 'COMMAND'...", "Land several commands on one frame"}, read_batch},

@@ -32,7 +32,7 @@ v1::Position to_proto(const Position& position) {
 v1::Event to_proto(const Event& event, std::string topic) {
   constexpr std::array kKinds{v1::Event::TRANSPORT, v1::Event::CUE_END, v1::Event::SEGMENT,
                               v1::Event::BAR,       v1::Event::BEAT,    v1::Event::GRID,
-                              v1::Event::CUE};
+                              v1::Event::CUE,       v1::Event::FEATURE};
   v1::Event out;
   out.set_topic(std::move(topic));
   out.set_kind(kKinds.at(static_cast<std::size_t>(event.kind)));
@@ -46,6 +46,7 @@ v1::Event to_proto(const Event& event, std::string topic) {
   out.set_revision(static_cast<v1::Event::Revision>(event.revision));
   *out.mutable_position() = to_proto(event.position);
   out.set_index(event.index);
+  out.mutable_values()->Add(event.values.begin(), event.values.end());
   out.set_duration_seconds(event.duration_seconds);
   return out;
 }

@@ -46,6 +46,9 @@ std::string describe(const v1::Event& event) {
   if (event.kind() == v1::Event::STATUS || event.kind() == v1::Event::TRANSPORT) {
     text += "  " + printable(event.name());
   }
+  for (const float value : event.values()) {
+    text += fmt::format("  {:.4g}", value);
+  }
   for (const auto& [key, value] : std::map(event.payload().begin(), event.payload().end())) {
     text += fmt::format("  {}={}", printable(key), printable(value));
   }

@@ -39,6 +39,16 @@ void write_voice(const Voice& voice, v1::Plan::Voice& out) {
   out.set_role(static_cast<v1::Plan::Voice::Role>(voice.role));
 }
 
+Feature read_feature(const v1::Score::Feature& in) {
+  const auto kind = feature_kind(in.name());
+  require(kind && in.width() > 0 && in.per_second() <= 1000 &&
+          std::ranges::all_of(in.values(), [](float value) { return std::abs(value) < 1e9F; }));
+  Feature feature{*kind, in.width(), in.per_second(), {in.values().begin(), in.values().end()}};
+  std::ranges::transform(in.time_ticks(), std::back_inserter(feature.times), from_ticks);
+  require(in.per_second() >= 1 || (in.per_second() == 0 && feature.times.size() == feature.rows()));
+  return feature;
+}
+
 Player read_player(const v1::Plan::Player& in, SampleRate rate,
                    const std::vector<std::shared_ptr<const Segment>>& segments) {
   std::vector<Span> spans;
@@ -98,6 +108,16 @@ std::string encode_score(const Score& score) {
     meter.mutable_groups()->Add(section.meter.groups().begin(), section.meter.groups().end());
     meter.set_note_value(section.meter.note_value());
   }
+  for (const auto& [name, feature] : score.features) {
+    auto& entry = *out.add_features();
+    entry.set_name(name);
+    entry.set_width(static_cast<std::uint32_t>(feature->width));
+    entry.set_per_second(feature->per_second);
+    entry.mutable_values()->Add(feature->values.begin(), feature->values.end());
+    for (const SongTime time : feature->times) {
+      entry.add_time_ticks(time.count());
+    }
+  }
   // Messages that follow each other are read as one, so a million cues need not be built at once.
   std::string bytes = out.SerializeAsString();
   for (const Cue& cue : score.cues.all()) {
@@ -134,6 +154,9 @@ Score decode_score(const std::string& bytes) {
   for (const auto& cue : in.cues()) {
     cues.push_back({cue.name(), SongTime{cue.time_ticks()}, from_ticks(cue.duration_ticks()),
                     Payload(cue.payload().begin(), cue.payload().end()), cue.id()});
+  }
+  for (const auto& feature : in.features()) {
+    score.features[feature.name()] = std::make_shared<const Feature>(read_feature(feature));
   }
   score.cues = CueList{std::move(cues)};
   return score;

@@ -39,6 +39,16 @@ Grid plain_grid(std::string_view text) {
       printable(text)));
 }
 
+void check_feature(std::string_view name) {
+  const Selector family{.name = std::string(name.substr(name.rfind('.') + 1))};
+  if (std::ranges::none_of(feature_names(),
+                           [&](std::string_view each) { return family.matches_name(each); }) ||
+      name.ends_with('.')) {
+    throw Error(
+        unknown_name("feature", family.name, {feature_names().begin(), feature_names().end()}));
+  }
+}
+
 void apply_grid_option(Grid& grid, std::string_view option) {
   if (option.starts_with("swing=")) {
     const auto swing = to_number(option.substr(6));
@@ -94,7 +104,7 @@ Lead parse_lead(std::string_view text) {
 
 Selector parse_selector(std::string_view topic) {
   const auto kind = take_part(topic);
-  for (int index = 0; index <= static_cast<int>(EventKind::cue); ++index) {
+  for (int index = 0; index <= static_cast<int>(EventKind::feature); ++index) {
     Selector selector = Selector::all(static_cast<EventKind>(index));
     if (kind_name(selector.kind) != kind) {
       continue;
@@ -105,15 +115,19 @@ Selector parse_selector(std::string_view topic) {
     selector.player = take_part(topic);
     selector.name = topic.substr(0, topic.size() - (topic.ends_with('/') ? 1 : 0));
     const bool named = selector.kind == EventKind::cue || selector.kind == EventKind::cue_end ||
-                       selector.kind == EventKind::segment;
+                       selector.kind == EventKind::segment || selector.kind == EventKind::feature;
+    if (selector.kind == EventKind::feature) {
+      check_feature(selector.name);
+    }
     if (!named && !selector.name.empty()) {
       throw Error(fmt::format("a {} topic ends with the player's name", kind));
     }
     return selector;
   }
-  throw Error(fmt::format(
-      "'{}' is not a kind of event; there are beat, bar, grid, cue, cue_end, segment and transport",
-      printable(kind)));
+  throw Error(
+      fmt::format("'{}' is not a kind of event; there are beat, bar, grid, cue, cue_end, segment, "
+                  "feature and transport",
+                  printable(kind)));
 }
 
 std::optional<Selector> parse_boundary(std::string_view text) {
@@ -173,10 +187,17 @@ TopicFilter::TopicFilter(const std::vector<std::string>& topics) {
     }
     Topic feed = parse_topic(prefix);
     feed.selector.player.clear();
-    feed.selector.name.clear();
-    if (std::ranges::none_of(feeds_, [&](const Topic& other) {
-          return other.lead_text == feed.lead_text && other.selector.stem() == feed.selector.stem();
-        })) {
+    if (feed.selector.kind != EventKind::feature) {  // Those are worked out only by name.
+      feed.selector.name.clear();
+    }
+    const auto covers = [](const Topic& wide, const Topic& narrow) {
+      const std::string& name = narrow.selector.name;
+      return wide.lead_text == narrow.lead_text && wide.selector.stem() == narrow.selector.stem() &&
+             (wide.selector.name.empty() ? name.find('.') == std::string::npos
+                                         : wide.selector.matches_name(name));
+    };
+    if (std::ranges::none_of(feeds_, [&](const Topic& other) { return covers(other, feed); })) {
+      std::erase_if(feeds_, [&](const Topic& other) { return covers(feed, other); });
       feeds_.push_back(std::move(feed));
     }
   }

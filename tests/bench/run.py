@@ -14,6 +14,7 @@ import zmq
 from bridges import link, midi, osc
 from games import calls, duel
 from harness import BIN, REAL_SONG, Event, Request, daemon, jack_server, process, run, write_clicks
+from listening import beats, chords, pitch, tempos
 from measures import spread, true_click_times
 from network import DAEMON_ADDRESS, two_hosts
 
@@ -158,6 +159,7 @@ def maps(folder):
 
 def main():
     sections = (heard, resampler, show, library, sync, scale, maps, osc, midi, link, calls, duel)
+    sections += (beats, tempos, pitch, chords)
     benchmarks = {each.__name__: each for each in sections}
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

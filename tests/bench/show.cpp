@@ -26,7 +26,7 @@ void time_stems(int count) {
                               std::make_shared<Synthetic>(SampleRate{}, 4'800'000, noise)});
   }
   Renderer renderer;
-  Engine engine(renderer, {}, {}, "", {[](auto /*plan*/) {}, {}});
+  Engine engine(renderer, {}, {}, "", Decoding::to_the_end, {[](auto /*plan*/) {}, {}});
   engine.submit(
       {{.steps = {{action::Load{segment}}, {action::Speed{1.1}}}}, [](auto& /*outcome*/) {}});
   std::vector<float> block(512);

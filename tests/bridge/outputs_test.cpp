@@ -189,6 +189,7 @@ TEST_F(Bridge, ASpanThatIsPressedEarlyAndCalledOffIsReleased) {
 TEST_F(Bridge, Os2lDropsPressesInABurstButNoRelease) {
   start("[[os2l]]");
   std::vector<Cue> cues;
+  cues.reserve(90);
   for (int index = 0; index < 90; ++index) {
     cues.push_back(cue(std::to_string(index % 7), 0.1 + index * 0.001));
   }

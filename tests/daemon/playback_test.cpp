@@ -191,7 +191,7 @@ TEST(Engine, PlansFromALaterFrameWhenTheCallbackRefusesAMix) {
   Renderer renderer;
   std::vector<std::uint64_t> announced;
   Engine engine(
-      renderer, {}, {}, "run",
+      renderer, {}, {}, "run", Decoding::to_the_end,
       {.on_plan = [&](auto plan) { announced.push_back(plan->version); }, .on_warning = {}});
   std::vector<float> block(512);
   // The callback begins a block between the engine's look at the frame and its offer.

@@ -70,7 +70,8 @@ TEST(TheTrap, CatchesAllocationAndLocking) {
 
 TEST(TheCallback, NeitherAllocatesNorFreesNorLocks) {
   Renderer renderer;
-  Engine engine(renderer, {}, 5ms, "run", {[](auto /*plan*/) {}, [](auto /*warning*/) {}});
+  Engine engine(renderer, {}, 5ms, "run", Decoding::to_the_end,
+                {[](auto /*plan*/) {}, [](auto /*warning*/) {}});
   engine.set_click(true);
   RandomCommands random(1);
   std::vector<float> block(1024);

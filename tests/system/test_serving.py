@@ -97,7 +97,7 @@ class Serving(Case):
         write_clicks(self.folder / "clicks.wav", 44100, 22050, 4)
         with daemon("serve") as beatd:
             loaded = beatd.ctl("load", "clicks.wav", "--paused", cwd=self.folder)
-            self.assertIn("--bpm", loaded.stderr)
+            self.assertIn("steady 120 BPM in 4/4, first downbeat at 0:00.000", loaded.stderr)
             beatd.ctl("seek", "1.5s")
             self.assertEqual(beatd.ctl("position").stdout, "paused  clicks  0:01.500  no tempo\n")
             beatd.ctl("latency", "-15ms")

@@ -114,6 +114,8 @@ class Monitor(Case):
             self.wait_for("#cues", "attack/sword")
             self.page.find_element("id", "tap").click()
             self.wait_for("#error", " ms")
+            self.wait_for("#loudness", ".")
+            self.wait_for("#chord", "Am")
             self.wait_for("#bar", "2.1")
             self.screenshot("desk")
             self.check_waveform_is_drawn()

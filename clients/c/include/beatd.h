@@ -31,7 +31,8 @@ enum {
   BEATD_BAR,
   BEATD_BEAT,
   BEATD_GRID,
-  BEATD_CUE
+  BEATD_CUE,
+  BEATD_FEATURE
 };
 
 /* The beat fields mean something only if bpm is not 0. Its text is never freed. */
@@ -65,10 +66,12 @@ typedef struct beatd_event {
   const char* name;
   const char* id; /* The same in every message about this event. */
   const beatd_pair* payload;
-  double time; /* When it is heard. */
+  const float* values; /* Of a feature. */
+  double time;         /* When it is heard. */
   double duration_seconds;
   int64_t index;
   int32_t payload_count;
+  int32_t value_count;
   int32_t kind; /* BEATD_BEAT, ... */
   int32_t late;
   int32_t unconfirmed;
@@ -170,6 +173,11 @@ BEATD_EXPORT int32_t beatd_get_position(beatd_client* client, const char* player
                                         beatd_position* position);
 BEATD_EXPORT int32_t beatd_get_position_at(beatd_client* client, const char* player, double time,
                                            beatd_position* position);
+
+/* A feature, such as "loudness", at a time or, with 0, now. Returns how many values it has; 0 until
+ * the daemon has worked it out. They and the label last until this thread's next call. */
+BEATD_EXPORT int32_t beatd_get_feature(beatd_client* client, const char* player, const char* name,
+                                       double time, const float** values, const char** label);
 
 /* These fill up to `capacity`, and return how many there are in all. */
 BEATD_EXPORT int32_t beatd_upcoming(beatd_client* client, const char* topic, double seconds,

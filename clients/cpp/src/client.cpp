@@ -1,6 +1,7 @@
 #include "beatd/client.hpp"
 
 #include "beatd/platform.hpp"
+#include "beatd/wire/text.hpp"
 #include "beatd/wire/topics.hpp"
 #include "parts.hpp"
 #include "playhead.hpp"
@@ -62,6 +63,9 @@ Subscription Client::on(std::string_view topic, SubscribeOptions options, EventC
   }
   if (!parsed.lead_text.empty()) {
     options.lead = parsed.lead;
+  }
+  if (parsed.selector.kind == EventKind::feature) {
+    parts_->link->want(parsed.selector.name);
   }
   if (options.delivery == Delivery::timer) {
     const std::scoped_lock lock(parts_->mutex);
@@ -134,6 +138,23 @@ std::vector<Event> Client::active_spans(std::string_view topic) const {
     std::ranges::for_each(events, [&](Event& event) { view->localise(event); });
   }
   return events;
+}
+
+std::optional<Reading> Client::feature(std::string_view name, std::optional<ClientTime> time,
+                                       std::string_view player) const {
+  if (!feature_kind(name)) {
+    throw Error(
+        wire::unknown_name("feature", name, {feature_names().begin(), feature_names().end()}));
+  }
+  parts_->link->want(name);
+  const ClientTime present = now();
+  const Reader view(parts_->follower->views());
+  const Player* found = view->plan() != nullptr ? view->plan()->find(player) : nullptr;
+  if (found == nullptr ||
+      (time && (*time < present - kPlanReach || *time > present + kPlanReach))) {
+    return std::nullopt;
+  }
+  return feature_at(*found, name, view->frame_shown(time.value_or(present)));
 }
 
 std::shared_ptr<const Score> Client::score(std::string_view player) const {

@@ -88,6 +88,7 @@ Ticket Client::load(const SongOptions& song, const When& when) {
   options.set_encoding(settings.encoding);
   options.mutable_notes()->Add(settings.notes.begin(), settings.notes.end());
   options.set_ignore_tags(settings.ignore_tags);
+  options.set_no_analysis(settings.no_analysis);
   if (song.bpm) {
     load.set_bpm(*song.bpm);
   }

@@ -59,6 +59,7 @@ void Link::open_sockets() {
   events_.set(zmq::sockopt::subscribe, wire::kPlanTopic);
   events_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
   connected_ = events_connected_ = false;
+  wants_told_ = 0;
 }
 
 void Link::start_over() {
@@ -184,6 +185,14 @@ void Link::ask(v1::Request request, Answer answer, std::optional<ClientTime> not
   doorbell_.ring();
 }
 
+void Link::want(std::string_view feature) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::find(wanted_, feature) == wanted_.end()) {
+    wanted_.emplace_back(feature);
+    doorbell_.ring();
+  }
+}
+
 Ticket Link::refuse(const std::string& error) {
   on_failure_(error);
   std::promise<CommandResult> result;
@@ -196,6 +205,10 @@ void Link::send_commands(bool leaving) {
     const std::scoped_lock lock(mutex_);
     std::ranges::move(inbox_, std::back_inserter(unsent_));
     inbox_.clear();
+    for (; wants_told_ < wanted_.size(); ++wants_told_) {
+      events_.set(zmq::sockopt::subscribe,
+                  fmt::format("{}feature//{}", wire::kWantTopic, wanted_[wants_told_]));
+    }
   }
   const ClientTime now = clock_();
   const ViewCell::Reader view(follower_.views());

@@ -32,6 +32,8 @@ class Link {
   Ticket send(v1::Command command, std::optional<ClientTime> not_before);
   /// [any thread]
   void ask(v1::Request request, Answer answer, std::optional<ClientTime> not_before = {});
+  /// [any thread] Has the daemon work out a feature, or a family, for as long as this link lasts.
+  void want(std::string_view feature);
   /// [any thread] A ticket that has already failed.
   Ticket refuse(const std::string& error);
 
@@ -65,6 +67,7 @@ class Link {
   zmq::socket_t events_;
   bool connected_ = false;
   bool events_connected_ = false;
+  std::size_t wants_told_ = 0;
   Session session_;
   std::uint64_t next_tag_ = Session::kFirstFreeTag;
   std::map<std::uint64_t, Outgoing> unanswered_;
@@ -72,6 +75,7 @@ class Link {
 
   std::mutex mutex_;
   std::deque<Outgoing> inbox_;
+  std::vector<std::string> wanted_;
   std::jthread thread_;
 };
 

@@ -64,6 +64,15 @@ namespace Beatd {
                  : (Position?)null;
     }
 
+    /// <summary>Such as "loudness", now or at a time. Empty until the daemon has worked it
+    /// out.</summary>
+    public float[] GetFeature(string name, double time = 0, string player = null) {
+      IntPtr values, label;
+      int count = Native.Checked(Native.beatd_get_feature(
+          Handle, PlayerName(player), Native.Utf8(name), time, out values, out label));
+      return Native.Floats(values, count);
+    }
+
     public MusicEvent[] Upcoming(string topic, double seconds) =>
         List(events => Native.beatd_upcoming(Handle, Native.Utf8(topic), seconds, events,
                                              events.Length));

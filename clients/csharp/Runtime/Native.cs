@@ -20,10 +20,10 @@ namespace Beatd {
   internal enum MessageType { Event, Retimed, Held, Cancelled, Missed, Connection, Done, Failed }
 
   internal struct RawEvent {
-    public IntPtr Topic, Player, Name, Id, Payload;
+    public IntPtr Topic, Player, Name, Id, Payload, Values;
     public double Time, DurationSeconds;
     public long Index;
-    public int PayloadCount, Kind, Late, Unconfirmed;
+    public int PayloadCount, ValueCount, Kind, Late, Unconfirmed;
     public Position Position;
   }
 
@@ -86,6 +86,17 @@ namespace Beatd {
         return names.TryGetValue(text, out name) ? name : names[text] = Text(text);
       }
     }
+
+    public static float[] Floats(IntPtr first, int count) {
+      var values = new float[count];
+      if (count > 0)
+        Marshal.Copy(first, values, 0, count);
+      return values;
+    }
+
+    [DllImport(Library, CallingConvention = C)]
+    public static extern int beatd_get_feature(Handle client, byte[] player, byte[] name,
+                                               double time, out IntPtr values, out IntPtr label);
 
     public static int Checked(int result) {
       if (result < 0)

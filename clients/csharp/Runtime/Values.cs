@@ -37,6 +37,8 @@ namespace Beatd {
     /// <summary>The same in every message about this event.</summary>
     public readonly string Id;
     public readonly Dictionary<string, string> Payload = new Dictionary<string, string>();
+    /// <summary>Of a feature.</summary>
+    public readonly float[] Values;
     /// <summary>When it is heard, on the clock of Client.Now.</summary>
     public readonly double Time;
     public readonly double DurationSeconds;
@@ -54,6 +56,7 @@ namespace Beatd {
       Func<int, string> text = at => Native.Text(Marshal.ReadIntPtr(raw.Payload, at * IntPtr.Size));
       for (int pair = 0; pair < raw.PayloadCount; pair++)
         Payload[text(2 * pair)] = text(2 * pair + 1);
+      Values = Native.Floats(raw.Values, raw.ValueCount);
       Time = raw.Time;
       DurationSeconds = raw.DurationSeconds;
       Index = raw.Index;

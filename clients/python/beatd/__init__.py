@@ -4,7 +4,7 @@ import pkgutil
 
 from .client import Client, Lane, Subscription, calibrate, now
 from .native import Error, Health, Position
-from .values import Connection, Event, Judgement, Overview, Receipt
+from .values import Connection, Event, Judgement, Overview, Reading, Receipt
 
 # The generated protobuf modules, beatd.v1, may be elsewhere on the path.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -19,6 +19,7 @@ __all__ = [
     "Lane",
     "Overview",
     "Position",
+    "Reading",
     "Receipt",
     "Subscription",
     "calibrate",

@@ -1,4 +1,5 @@
 import asyncio
+import ctypes
 import logging
 import os
 import weakref
@@ -8,7 +9,7 @@ from typing import Any
 
 from . import native
 from .native import Error, Health, Position, checked, library
-from .values import Connection, Event, Judgement, Overview, Receipt
+from .values import Connection, Event, Judgement, Overview, Reading, Receipt
 
 Callback = Callable[[Event], object]
 log = logging.getLogger("beatd")
@@ -138,6 +139,19 @@ class Client:
         position = Position()
         return position if self._call("get_position_at", player.encode(), time, position) else None
 
+    def feature(self, name: str, time: float = 0, player: str = "main") -> Reading | None:
+        """Such as "loudness", now or at a time. None until the daemon has worked it out."""
+        values, label = ctypes.POINTER(ctypes.c_float)(), native.TEXT()
+        count = self._call(
+            "get_feature",
+            player.encode(),
+            name.encode(),
+            time,
+            ctypes.byref(values),
+            ctypes.byref(label),
+        )
+        return Reading(values[:count], native.text(label.value or b"")) if count else None
+
     def upcoming(self, topic: str, seconds: float) -> list[Event]:
         return self._list("upcoming", topic.encode(), seconds)
 
@@ -159,7 +173,7 @@ class Client:
     ) -> Lane:
         """Judges presses so that each target can be hit once."""
         number = self._call("open_lane", topic.encode(), *native.windows(windows))
-        self._callbacks[number] = [None] * native.MISSED + [on_miss]
+        self._callbacks[number] = [None, None, None, None, on_miss]
         return Lane(self, number)
 
     def set_offsets(self, audio: float = 0, video: float = 0, input: float = 0) -> None:

@@ -79,9 +79,10 @@ class Event(c.Structure):
     _fields_ = fields(
         (TEXT, "topic player name id"),
         (c.POINTER(Pair), "payload"),
+        (c.POINTER(c.c_float), "values"),
         (REAL, "time duration_seconds"),
         (LONG, "index"),
-        (INT, "payload_count kind late unconfirmed"),
+        (INT, "payload_count value_count kind late unconfirmed"),
         (Position, "position"),
     )
 
@@ -129,6 +130,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "wait": [None, HANDLE, REAL],
     "get_position": [INT, HANDLE, TEXT, c.POINTER(Position)],
     "get_position_at": [INT, HANDLE, TEXT, REAL, c.POINTER(Position)],
+    "get_feature": [INT, HANDLE, TEXT, TEXT, REAL, HANDLE, HANDLE],
     "upcoming": [INT, HANDLE, TEXT, REAL, c.POINTER(Event), INT],
     "active_spans": [INT, HANDLE, TEXT, c.POINTER(Event), INT],
     "judge": [INT, HANDLE, REAL, TEXT, c.POINTER(Window), INT, c.POINTER(Judgement)],

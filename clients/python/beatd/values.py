@@ -26,6 +26,7 @@ class Event:
     name: str
     id: str  # The same in every message about this event.
     payload: dict[str, str]
+    values: list[float]  # Of a feature.
     time: float  # When it is heard.
     duration_seconds: float
     index: int
@@ -41,6 +42,7 @@ class Event:
             text(raw.name),
             text(raw.id),
             pairs(raw.payload, raw.payload_count),
+            raw.values[: raw.value_count],
             raw.time,
             raw.duration_seconds,
             raw.index,
@@ -60,6 +62,12 @@ class Judgement:
     @classmethod
     def of(cls, raw: native.Judgement) -> "Judgement":
         return cls(text(raw.window), raw.error, bool(raw.hit), Event.of(raw.target))
+
+
+@dataclass(frozen=True)
+class Reading:
+    values: list[float]
+    label: str
 
 
 @dataclass(frozen=True)

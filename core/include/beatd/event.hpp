@@ -21,6 +21,7 @@ struct Event {
   std::string id;  ///< The same in every message about this event.
   std::int64_t index = 0;
   double duration_seconds = 0;  ///< Of a span cue, in song time.
+  std::vector<float> values;    ///< Of a feature. Its label, if it has one, is in the payload.
 
   Frame frame;
   DaemonTime heard_at;

@@ -31,6 +31,8 @@ struct Position {
 };
 
 Position position_at(const Player& player, ExactFrame frame);
+/// Empty while the player is silent, or if its score lacks the feature.
+std::optional<Reading> feature_at(const Player& player, std::string_view name, ExactFrame frame);
 
 /// The position of a voice that is playing at a place in its song.
 Position position_in(const Voice& voice, SongTime time, double speed);

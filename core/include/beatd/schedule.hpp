@@ -18,6 +18,9 @@ struct EventKey {
   auto operator<=>(const EventKey&) const = default;
 };
 
+/// The index of a feature's event is its row, with the feature's own number above these bits.
+constexpr std::int64_t kFeatureRowMask = 0xFFFF'FFFF;
+
 /// The indices of the events of kind `segment`, in the order in which they share a frame.
 enum class SegmentMark { exit, end, transition, loop, entry };
 
@@ -30,7 +33,8 @@ struct Scheduled {
   SongTime song_time{};
   const Cue* cue = nullptr;
   const Notice* notice = nullptr;
-  bool midway = false;  ///< A span cue that was entered after its start.
+  const Features::value_type* feature = nullptr;
+  bool midway = false;  ///< A span cue or a chord that was entered after its start.
 
   /// Whether `voice` and `song_time` also give the player's position.
   [[nodiscard]] bool on_grid() const {

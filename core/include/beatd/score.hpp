@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "beatd/cues.hpp"
+#include "beatd/feature.hpp"
 #include "beatd/meter.hpp"
 #include "beatd/tempo_map.hpp"
 
@@ -28,6 +29,7 @@ struct Score {
   std::optional<TempoMap> tempo;  ///< Without one there are cues, but no beats.
   MeterMap meters;
   CueList cues;
+  Features features{};
 
   /// Throws if the score has no such place.
   [[nodiscard]] SongTime time_of(const Place& place) const;

@@ -58,6 +58,11 @@ struct Segment {
   std::optional<Region> loop{};  ///< Its end is kForever for "to the exit".
   /// What its files give as the loop, for when one is asked for without a region.
   std::optional<Region> marked_loop{};
+  /// Set for a song of a playlist that has no tempo, and will be listened to when it is near.
+  struct Hints {
+    std::optional<Meter> meter;
+  };
+  std::optional<Hints> awaits_beats{};
 
   [[nodiscard]] SongTime end() const { return std::min(exit, length); }
 

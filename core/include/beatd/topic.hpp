@@ -8,7 +8,7 @@
 namespace beatd {
 
 /// Events that share a frame are sent in this order.
-enum class EventKind { transport, cue_end, segment, bar, beat, grid, cue };
+enum class EventKind { transport, cue_end, segment, bar, beat, grid, cue, feature };
 
 std::string_view kind_name(EventKind kind);
 
@@ -30,7 +30,7 @@ struct Selector {
   [[nodiscard]] std::string stem() const;
 };
 
-/// One for each kind but grids: between them, every musical event once.
+/// One for each kind but grids and features: between them, every musical event once.
 std::vector<Selector> musical_selectors();
 
 constexpr std::chrono::seconds kMaxLead{10};

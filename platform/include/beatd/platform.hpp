@@ -63,7 +63,7 @@ class QuietStderr {
   QuietStderr& operator=(const QuietStderr&) = delete;
 
  private:
-  int saved_;
+  int saved_ = -1;
 };
 
 /// Keeps ALSA and JACK from writing to the terminal from their own threads.

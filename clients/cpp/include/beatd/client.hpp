@@ -86,6 +86,11 @@ class Client {
   /// The span cues that have started and not ended.
   [[nodiscard]] std::vector<Event> active_spans(std::string_view topic = "cue/") const;
 
+  /// A feature such as `loudness` or `drums.bands`, now or within 20 s. The first call asks the
+  /// daemon for it, and it is empty until that has worked it out.
+  [[nodiscard]] std::optional<Reading> feature(std::string_view name,
+                                               std::optional<ClientTime> time = {},
+                                               std::string_view player = "main") const;
   /// The tempo map and cues of what is heard now; null if nothing is loaded.
   [[nodiscard]] std::shared_ptr<const Score> score(std::string_view player = "main") const;
   /// Asks the daemon for what a display shows. The waveform is left out if it is `known_waveform`,

@@ -38,6 +38,7 @@ struct MapSettings {
   std::string encoding{};
   std::vector<std::string> notes{};
   bool ignore_tags = false;
+  bool no_analysis = false;
 };
 
 /// What to load. Paths are on the daemon's machine; with no path, `bpm` is a silent clock.

@@ -12,6 +12,8 @@ namespace beatd::wire {
 constexpr std::string_view kDefaultPlayer = "main";
 constexpr std::string_view kStatusTopic = "status/";
 constexpr std::string_view kPlanTopic = "plan/";
+/// The library subscribes to this and a feature's name, to have it worked out but not sent.
+constexpr std::string_view kWantTopic = "want/";
 
 /// `beat`, `bar`, `2bars`, `16n`, `8t`, `4d`, `8n,swing=0.6,offset=16n`.
 Grid parse_grid(std::string_view text);

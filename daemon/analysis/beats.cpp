@@ -1,0 +1,133 @@
+#include "analysis/beats.hpp"
+
+#include <numeric>
+
+#include "analysis/steady_grid.hpp"
+#include "formats/formats.hpp"
+
+namespace beatd {
+namespace {
+
+constexpr double kAttackRate = 400;
+
+/// In quarter notes.
+double beat_length(const BeatHints& hints) {
+  return hints.meter ? hints.meter->bar_length() / hints.meter->beats() : 1;
+}
+
+/// The mean chance of a beat at the beats, of which 85% is as sure as the network gets.
+double confidence_in(std::span<const double> beats, const BeatOdds& odds) {
+  double at_beats = 0;
+  for (const double beat : beats) {
+    at_beats += chance_of(odds_near(odds.beat, beat));
+  }
+  return std::min(1.0, at_beats / static_cast<double>(beats.size()) / 0.85);
+}
+
+}  // namespace
+
+std::optional<Timing> FoundBeats::timing(const BeatHints& hints) const {
+  if (seconds.empty()) {
+    return std::nullopt;
+  }
+  std::vector<std::size_t> downbeats;
+  for (std::size_t beat = 0; beat < numbers.size(); ++beat) {
+    if (numbers[beat] == 1) {
+      downbeats.push_back(beat);
+    }
+  }
+  MapFile remarks;
+  Timing timing = timing_of_beats(seconds, downbeats, remarks);
+  if (steady_bpm) {
+    timing = {TempoMap(*steady_bpm, to_seconds(timing.tempo.time_of({}))),
+              MeterMap{Meter(std::ranges::max(numbers), 4)}};
+  }
+  if (hints.meter) {
+    std::vector<TempoSection> sections = timing.tempo.sections();
+    for (TempoSection& section : sections) {
+      section.quarter.count *= beat_length(hints);
+      section.bpm *= beat_length(hints);
+    }
+    timing = {TempoMap(std::move(sections)), MeterMap{*hints.meter}};
+  }
+  return timing;
+}
+
+BeatFinder::BeatFinder(SampleRate rate)
+    : reducer_(rate.hertz, kBeatSampleRate),
+      bands_(reducer_.rate()),
+      framer_(reducer_.rate(), kBeatFrameRate, bands_.size(),
+              [this](std::span<const float> frame) { network_.push(bands_.of(frame)); }),
+      attack_framer_(reducer_.rate(), kAttackRate,
+                     2 * static_cast<std::size_t>(reducer_.rate() / kAttackRate / 2 + 1),
+                     [this](std::span<const float> frame) {
+                       // Differences, so that the slow swing of a bass note is no attack.
+                       const float level = std::sqrt(std::transform_reduce(
+                           frame.begin() + 1, frame.end(), frame.begin(), 0.0F, std::plus<>{},
+                           [](float a, float b) { return (a - b) * (a - b); }));
+                       attacks_.push_back(std::max(0.0F, level - std::ranges::max(recent_levels_)));
+                       recent_levels_.at(attacks_.size() % recent_levels_.size()) = level;
+                     }) {}
+
+void BeatFinder::push(std::span<const float> stereo) {
+  const auto mono = reducer_.reduce(stereo);
+  framer_.push(mono);
+  attack_framer_.push(mono);
+}
+
+FoundBeats BeatFinder::finish(const BeatHints& hints) {
+  constexpr std::size_t kFewestBeats = 4;
+  constexpr double kAudible = 0.15;
+  constexpr double kLeastConfidence = 0.2;
+  framer_.finish();
+  attack_framer_.finish();
+  const BeatOdds odds = network_.finish();
+  const auto per_beat = [&](double bpm) {
+    return std::clamp(bpm / beat_length(hints), 20.0, 500.0);
+  };
+  const BpmRange range =
+      hints.bpm     ? BpmRange{per_beat(*hints.bpm) / 1.04, per_beat(*hints.bpm) * 1.04}
+      : hints.range ? BpmRange{per_beat(hints.range->lowest), per_beat(hints.range->highest)}
+                    : BpmRange{};
+  FoundBeats found{.seconds = likeliest_beats(odds.beat, range),
+                   .length_seconds = static_cast<double>(attacks_.size()) / kAttackRate};
+  std::vector<double> heard;
+  std::ranges::copy_if(found.seconds, std::back_inserter(heard), [&](double beat) {
+    return chance_of(odds_near(odds.beat, beat)) > kAudible;
+  });
+  if (heard.size() < kFewestBeats) {
+    return {.length_seconds = found.length_seconds};
+  }
+  // Before the first beat that is heard, and after the last, the tempo just carries on.
+  std::erase_if(found.seconds,
+                [&](double beat) { return beat < heard.front() || beat > heard.back(); });
+  found.confidence = confidence_in(found.seconds, odds);
+  const bool mostly_silent = heard.back() - heard.front() < std::min(8.0, found.length_seconds / 3);
+  if (!hints.bpm && (found.confidence < kLeastConfidence || mostly_silent)) {
+    return {.length_seconds = found.length_seconds};
+  }
+  if (const auto grid =
+          steady_grid(heard, {attacks_, kAttackRate},
+                      hints.bpm ? std::optional(60 / per_beat(*hints.bpm)) : std::nullopt)) {
+    found.steady_bpm = std::round(60 / grid->period * 1e4) / 1e4;
+    found.seconds.clear();
+    for (auto beat = std::llround(std::ceil((-0.03 - grid->offset) / grid->period));; ++beat) {
+      const double seconds = grid->offset + static_cast<double>(beat) * grid->period;
+      if (seconds >= found.length_seconds) {
+        break;
+      }
+      found.seconds.push_back(seconds);
+    }
+    // A beat within the error of the start is on it, as in a loop that was cut to the bar.
+    const double shift = std::abs(found.seconds.front()) < 0.008 || found.seconds.front() < 0
+                             ? found.seconds.front()
+                             : 0;
+    std::ranges::for_each(found.seconds, [&](double& seconds) { seconds -= shift; });
+  }
+  found.numbers = likeliest_bars(
+      found.seconds, odds, hints.meter ? std::vector{hints.meter->beats()} : std::vector{4, 3},
+      !found.steady_bpm && !hints.meter);
+  return found;
+}
+
+}  // namespace beatd

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/beat_path.hpp"
+#include "formats/map_file.hpp"
+
+namespace beatd {
+
+/// What a person knows of a song, to settle a doubtful case.
+struct BeatHints {
+  std::optional<BpmRange> range{};
+  std::optional<double> bpm{};
+  std::optional<Meter> meter{};
+};
+
+/// What was found in a song. With no steady beat, it has no beats.
+struct FoundBeats {
+  std::vector<double> seconds{};
+  std::vector<int> numbers{};          ///< Of each beat in its bar, from 1.
+  std::optional<double> steady_bpm{};  ///< In beats a minute, if it was made to a click.
+  double confidence = 0;               ///< From 0 to 1.
+  double length_seconds = 0;
+
+  [[nodiscard]] bool is_doubtful() const { return confidence < 0.6; }
+  /// Empty with no beats. A hinted meter says what note a beat is.
+  [[nodiscard]] std::optional<Timing> timing(const BeatHints& hints) const;
+};
+
+/// Is given a song in order, in pieces of any size.
+class BeatFinder {
+ public:
+  explicit BeatFinder(SampleRate rate);
+  BeatFinder(const BeatFinder&) = delete;
+  BeatFinder& operator=(const BeatFinder&) = delete;
+
+  void push(std::span<const float> stereo);
+  FoundBeats finish(const BeatHints& hints);
+
+ private:
+  Reducer reducer_;
+  BandLevels bands_;
+  BeatNetwork network_;
+  Framer framer_;
+  Framer attack_framer_;
+  std::vector<float> attacks_;
+  std::array<float, 3> recent_levels_{};
+};
+
+}  // namespace beatd

@@ -1,0 +1,115 @@
+#include "analysis/steady_grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+namespace beatd {
+namespace {
+
+/// The beats as arrows on a dial that turns once in a period, added up.
+std::complex<double> resultant(std::span<const double> beats, double period) {
+  std::complex<double> sum;
+  for (const double beat : beats) {
+    sum += std::polar(1.0, 2 * std::numbers::pi * beat / period);
+  }
+  return sum;
+}
+
+/// Searches around the usual gap, ever more finely over ever more of the song.
+double best_period(std::span<const double> beats) {
+  std::vector<double> gaps(beats.size());
+  std::adjacent_difference(beats.begin(), beats.end(), gaps.begin());
+  std::nth_element(gaps.begin() + 1, gaps.begin() + std::ssize(gaps) / 2, gaps.end());
+  double period = gaps[gaps.size() / 2];
+  double width = 0.06;
+  for (std::size_t count = std::min<std::size_t>(256, beats.size());;
+       count = std::min(2 * count, beats.size())) {
+    const auto middle = beats.subspan((beats.size() - count) / 2, count);
+    const double step = period / (middle.back() - middle.front()) / 64;
+    const double centre = period;
+    double strongest = 0;
+    for (auto index = -std::lround(width / step); index <= std::lround(width / step); ++index) {
+      const double tried = centre * (1 + static_cast<double>(index) * step);
+      if (const double strength = std::abs(resultant(middle, tried / 2)); strength > strongest) {
+        strongest = strength;
+        period = tried;
+      }
+    }
+    if (width = 48 * step; count == beats.size()) {
+      return period;
+    }
+  }
+}
+
+/// How much the sound rises on the points of a grid, from one time to another.
+double sharpness(Attacks attacks, SteadyGrid grid, double from, double to) {
+  double sum = 0;
+  for (auto beat = std::llround((from - grid.offset) / grid.period);
+       beat <= std::llround((to - grid.offset) / grid.period); ++beat) {
+    const double at = (grid.offset + static_cast<double>(beat) * grid.period) * attacks.per_second;
+    if (const auto index = static_cast<std::size_t>(std::max(at, 0.0));
+        at >= 0 && index + 1 < attacks.levels.size()) {
+      sum += std::lerp(attacks.levels[index], attacks.levels[index + 1], at - std::floor(at));
+    }
+  }
+  return sum;
+}
+
+/// Moves both ends of a grid onto the attacks. A tempo that is nearly round is taken to be so.
+SteadyGrid sharpen(SteadyGrid grid, Attacks attacks, double from, double to, bool keeps_period) {
+  const double middle =
+      grid.offset + std::round(((from + to) / 2 - grid.offset) / grid.period) * grid.period;
+  const auto best_offset = [&](double period) {
+    std::pair best{-1.0, SteadyGrid{}};
+    for (int shift = -25; shift <= 25; ++shift) {
+      const SteadyGrid tried{period, middle + shift * 0.001};
+      const double score = sharpness(attacks, tried, from, to) * (1 - std::abs(shift) * 0.004);
+      best = score > best.first ? std::pair{score, tried} : best;
+    }
+    return best;
+  };
+  auto best = best_offset(grid.period);
+  if (keeps_period) {
+    return best.second;
+  }
+  for (int drift = -30; drift <= 30; drift += 2) {
+    const auto tried = best_offset(grid.period * (1 + drift * 0.001 / (to - from)));
+    best = tried.first > best.first ? tried : best;
+  }
+  const double round_period = 60 / (std::round(2 * 60 / best.second.period) / 2);
+  const auto round = best_offset(round_period);
+  const bool near = std::abs(round_period / best.second.period - 1) * (to - from) < 0.012;
+  return near && round.first > 0.9 * best.first ? round.second : best.second;
+}
+
+}  // namespace
+
+std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks attacks,
+                                      std::optional<double> known_period) {
+  constexpr double kWithin = 0.022;  // Seconds.
+  constexpr double kMost = 0.85;
+  SteadyGrid grid{known_period ? *known_period : best_period(beats)};
+  grid.offset =
+      std::arg(resultant(beats, grid.period / 2)) / (2 * std::numbers::pi) * grid.period / 2;
+  const auto share_near = [&](double offset, double period) {
+    const auto near = [&](double beat) {
+      return std::abs(std::remainder(beat - offset, period)) < kWithin;
+    };
+    return static_cast<double>(std::ranges::count_if(beats, near)) /
+           static_cast<double>(beats.size());
+  };
+  if (share_near(grid.offset + grid.period / 2, grid.period) >
+      share_near(grid.offset, grid.period)) {
+    grid.offset += grid.period / 2;
+  }
+  if (!known_period && share_near(grid.offset, grid.period / 2) < kMost) {
+    return std::nullopt;
+  }
+  return sharpen(grid, attacks, beats.front(), beats.back(), known_period.has_value());
+}
+
+}  // namespace beatd
