@@ -174,7 +174,8 @@ def drum_machine(bars: int, swing: float) -> list[Note]:
 def arrange(piece: Piece, chords: list[tuple[int, str]], meter: int) -> bool:
     """Varies the band. Returns whether it is one that plays freely, with no drums."""
     fractions = np.array([note.start % 1 for note in piece.notes])
-    swing = 1 / 6 * (np.sum(abs(fractions - 0.67) < 0.05) > np.sum(abs(fractions - 0.5) < 0.05))
+    swung = np.sum(abs(fractions - 0.67) < 0.05) > np.sum(abs(fractions - 0.5) < 0.05)
+    swing = 1 / 6 if swung else 0.0
     kind = random.choices(
         ["as is", "machine", "no drums", "chamber"], [45, 30 * (meter == 4), 10, 15]
     )[0]

@@ -18,7 +18,8 @@ LIBROSA = """
 import json, sys, time, librosa
 librosa.beat.beat_track(y=librosa.load(sys.argv[1])[0])  # Its compiler warms up.
 start = time.process_time()
-beats = [list(librosa.beat.beat_track(y=librosa.load(path)[0], units="time")[1]) for path in sys.argv[1:]]
+songs = (librosa.load(path)[0] for path in sys.argv[1:])
+beats = [list(librosa.beat.beat_track(y=song, units="time")[1]) for song in songs]
 print(json.dumps([time.process_time() - start, beats]))
 """
 
@@ -98,9 +99,8 @@ def tempos(folder):
         truth = json.loads(run("beatd", "inspect", "--json", song.with_name("notes.mid")).stdout)[
             "bpm"
         ]
-        print(
-            f"{song.parent.name}: {report['bpm']} BPM, steady {report['steady']}; charted {truth:.3f}"
-        )
+        found = f"{report['bpm']} BPM, steady {report['steady']}"
+        print(f"{song.parent.name}: {found}; charted {truth:.3f}")
     length = sum(report["frames"] / report["sample_rate"] for report in reports)
     print(
         f"times real time: beatd {length / seconds:.0f}, librosa {length / librosa(songs)[0]:.0f}"
@@ -170,9 +170,8 @@ def pitch(folder):
         cents = abs(
             1200 * numpy.log2(numpy.maximum(hertz, 1) / 440) - 100 * (numpy.array(notes) - 69)
         )
-        print(
-            f"{name}: {sum(cents <= 10)} of {len(notes)} within 10 cents, median {numpy.median(cents):.1f}, worst {cents.max():.1f}"
-        )
+        errors = f"median {numpy.median(cents):.1f}, worst {cents.max():.1f}"
+        print(f"{name}: {sum(cents <= 10)} of {len(notes)} within 10 cents, {errors}")
 
 
 def chords(folder):
