@@ -6,6 +6,7 @@
 #include "beatd/error.hpp"
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/text.hpp"
+#include "cli/reopening.hpp"
 #include "cli/subcommands.hpp"
 
 namespace beatd::cli {
@@ -50,6 +51,15 @@ struct OptionHelp {
   std::string help;
 };
 
+CLI::Option& add_repeatable(CLI::App& app, const OptionHelp& option) {
+  return *app.add_option(option.name, option.help)
+              ->type_name(option.value)
+              ->expected(1)
+              ->multi_option_policy(option.help.ends_with("may be repeated")
+                                        ? CLI::MultiOptionPolicy::TakeAll
+                                        : CLI::MultiOptionPolicy::Throw);
+}
+
 void add_load_options(CLI::App& app, Arguments& arguments,
                       std::initializer_list<OptionHelp> options) {
   auto& words = arguments.load_words;
@@ -58,25 +68,19 @@ void add_load_options(CLI::App& app, Arguments& arguments,
       app.add_flag_callback(
           option.name, [&words, option] { words.push_back(option.name); }, option.help);
     } else {
-      app.add_option(option.name, option.help)
-          ->type_name(option.value)
-          ->expected(1)
-          ->multi_option_policy(option.help.ends_with("may be repeated")
-                                    ? CLI::MultiOptionPolicy::TakeAll
-                                    : CLI::MultiOptionPolicy::Throw)
-          ->each([&words, option](const std::string& value) {
-            words.insert(words.end(), {option.name, value});
-          });
+      add_repeatable(app, option).each([&words, option](const std::string& value) {
+        words.insert(words.end(), {option.name, value});
+      });
     }
   }
 }
 
 void add_settings(CLI::App& app, Arguments& arguments, std::initializer_list<OptionHelp> options) {
   for (const OptionHelp& option : options) {
-    const auto keep = [&arguments, key = option.name.substr(2)](const std::string& value) {
-      arguments.settings.emplace_back(key, value);
-    };
-    app.add_option_function<std::string>(option.name, keep, option.help)->type_name(option.value);
+    add_repeatable(app, option)
+        .each([&arguments, key = option.name.substr(2)](const std::string& value) {
+          arguments.settings.emplace_back(key, value);
+        });
   }
 }
 
@@ -136,7 +140,16 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
                {{"--device", "NAME", "An output from `beatd devices`, or null for none"},
                 {"--latency", "TIME", "Extra output latency, as for Bluetooth; may be negative"},
                 {"--events", "ENDPOINT", "Where events are published; tcp://127.0.0.1:17440"},
-                {"--control", "ENDPOINT", "Where requests are answered; tcp://127.0.0.1:17441"}});
+                {"--control", "ENDPOINT", "Where requests are answered; tcp://127.0.0.1:17441"},
+                {"--media", "FOLDER", "Where commands may load files from; may be repeated"},
+                {"--allow", "KEY", "A public key that may command from afar; may be repeated"},
+                {"--key", "FILE", "The daemon's own key, if not that of `beatctl keygen`"},
+                {"--keyed-events", "ENDPOINT", "Events for allowed keys; tcp://0.0.0.0:17442"},
+                {"--keyed-control", "ENDPOINT", "Requests of allowed keys; tcp://0.0.0.0:17443"},
+                {"--resume-file", "FILE", "Like --resume, with a file of your choice"}});
+  app.add_flag_callback(
+      "--resume", [&arguments] { arguments.settings.emplace_back("resume", "true"); },
+      "Keep saving the place in the show, and go on from it at the next start");
   add_output_options(app, arguments);
 }
 
@@ -149,7 +162,7 @@ void add_analyze_options(CLI::App& app, AnalyzeOptions& options) {
   app.add_flag("--save", options.save, "Save each grid as a new .csv beside its song");
 }
 
-int run(int argc, char** argv, Lifeline* parent) {
+int run(std::vector<std::string> words, const Launch& launch) {
   CLI::App app("Plays music, and publishes its beats, bars and cues with the time they are heard.",
                "beatd");
   app.set_version_flag("--version", "beatd " BEATD_VERSION);
@@ -189,9 +202,12 @@ int run(int argc, char** argv, Lifeline* parent) {
   add_analyze_options(listen, arguments.analyze);
 
   auto& devices = *app.add_subcommand("devices", "List the audio outputs");
+  auto& probe = *app.add_subcommand("probe")->group("");
+  add_daemon_options(probe, arguments);
 
   try {
-    app.parse(argc, argv);
+    std::ranges::reverse(words);  // As CLI11 wants them.
+    app.parse(words);
   } catch (const CLI::Success& success) {
     return app.exit(success);
   }
@@ -199,7 +215,9 @@ int run(int argc, char** argv, Lifeline* parent) {
     arguments.play.load = arguments.load();
   }
   if (play || serve) {
-    run_daemon(arguments.config(), arguments.play, parent);
+    run_daemon(arguments.config(), arguments.play, launch);
+  } else if (probe) {
+    probe_device(arguments.config().device);
   } else if (offline) {
     render(arguments.config(), arguments.play, arguments.render);
   } else if (examine) {
@@ -218,6 +236,16 @@ int run(int argc, char** argv, Lifeline* parent) {
   return EXIT_SUCCESS;
 }
 
+/// The value of an option that only beatd itself or its library gives, and gives first.
+std::optional<std::string> take_first(std::vector<std::string>& words, std::string_view option) {
+  if (words.size() < 2 || words[0] != option) {
+    return std::nullopt;
+  }
+  std::string value = words[1];
+  words.erase(words.begin(), words.begin() + 2);
+  return value;
+}
+
 }  // namespace
 }  // namespace beatd::cli
 
@@ -226,10 +254,17 @@ int main(int argc, char** argv) {
   try {
     spdlog::set_default_logger(spdlog::stderr_color_mt("beatd"));
     spdlog::set_pattern("beatd: %^%l%$: %v");
+    std::vector<std::string> words(argv + 1, argv + argc);
+    const auto handover = beatd::cli::take_first(words, beatd::cli::kHandoverOption);
+    beatd::cli::Launch launch{words};
     // Client::launch() puts this first, so that it hears even of a mistake in the other options.
-    const int skipped = argc > 2 && std::string_view(argv[1]) == "--parent" ? 2 : 0;
-    return beatd::cli::run(argc - skipped, argv + skipped,
-                           skipped > 0 ? &parent.emplace(argv[2]) : nullptr);
+    if (const auto endpoint = beatd::cli::take_first(words, "--parent")) {
+      launch.parent = &parent.emplace(*endpoint);
+    }
+    if (handover) {
+      launch.handover = beatd::cli::take_handover(*handover);
+    }
+    return beatd::cli::run(std::move(words), launch);
   } catch (const std::exception& error) {
     spdlog::error(error.what());
     if (parent) {

@@ -25,5 +25,5 @@ set_target_properties(beatd_messages PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_C
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(beatd_wire STATIC ${sources})
 target_include_directories(beatd_wire PUBLIC include)
-target_link_libraries(beatd_wire PUBLIC beatd_core beatd_messages fmt::fmt PkgConfig::zmq)
+target_link_libraries(beatd_wire PUBLIC beatd_core beatd_messages beatd_platform fmt::fmt PkgConfig::zmq)
 target_compile_definitions(beatd_wire PUBLIC BEATD_VERSION="${PROJECT_VERSION}")

@@ -16,6 +16,9 @@ struct Options {
   std::vector<std::string> topics;
   std::size_t count = 0;  ///< Of events or taps, after which to stop; 0 for no limit.
   Offsets offsets;
+  std::string key_file;
+  std::string relay_from;
+  std::string relay_to;
 };
 
 /// One request and its reply, which is not an error.
@@ -30,6 +33,9 @@ void watch(const Options& options);
 void monitor(const Options& options);
 void tap(const Options& options);
 void calibrate_taps(const Options& options);
+
+void make_key(const Options& options);
+void relay(const Options& options);
 
 /// Flushes, so that a pipe gets each line as it happens.
 void print_line(const std::string& line);

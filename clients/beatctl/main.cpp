@@ -65,6 +65,14 @@ int run(int argc, char** argv) {
     add_offset(*each, "--input-offset", options.offsets.input, "How late presses are stamped");
   }
 
+  add("keygen", "Make this user's key, if there is none, and print its public half", make_key)
+      .add_option("file", options.key_file, "Another file than $BEATD_KEY or ~/.config/beatd/key");
+  auto& relayer = add("relay", "Pass a daemon's events on to more machines", relay);
+  relayer.add_option("--events", options.relay_to, "Where to publish, as in tcp://0.0.0.0:17440")
+      ->required();
+  relayer.add_option("--from", options.relay_from,
+                     "An events endpoint, or another relay; by default, the daemon is asked");
+
   for (const wire::CommandHelp& help : wire::command_help()) {
     const std::string name(help.name);
     const auto send = [&app, name](const Options& given) {

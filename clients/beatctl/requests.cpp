@@ -31,8 +31,10 @@ v1::Reply ask(const Options& options, const v1::Request& request) {
   socket.set(zmq::sockopt::sndtimeo, kConnectMs);
   wire::connect(socket, options.endpoint);
   if (!socket.send(zmq::buffer(request.SerializeAsString()), zmq::send_flags::none)) {
-    throw Error(fmt::format("no daemon answers at {}; start one with `beatd play` or `beatd serve`",
-                            options.endpoint));
+    throw Error(fmt::format("no daemon answers at {}; {}", options.endpoint,
+                            wire::is_keyed(options.endpoint)
+                                ? "if one is there, check its key, and that it allows yours"
+                                : "start one with `beatd play` or `beatd serve`"));
   }
   wire::wait_readable({socket}, request.has_command() ? kCommandPatience : kQueryPatience);
   const auto frames = wire::receive(socket);
@@ -79,7 +81,7 @@ void print_catalogue(const Options& options) {
 void send_command(const Options& options, const std::vector<std::string>& words) {
   v1::Request request;
   *request.mutable_command() = wire::parse_command(words);
-  wire::resolve_paths(*request.mutable_command());
+  wire::resolve_paths(*request.mutable_command(), options.endpoint);
   const v1::Receipt receipt = ask(options, request).receipt();
   Nanoseconds left{};
   if (receipt.id() != 0 && !receipt.held()) {

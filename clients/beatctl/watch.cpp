@@ -69,8 +69,7 @@ class Watcher {
       request.mutable_status();
       status_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
       wire::connect(status_,
-                    wire::events_endpoint(options_.endpoint,
-                                          ask(options_, request).status().events_endpoint()));
+                    wire::events_endpoint(options_.endpoint, ask(options_, request).status()));
       status_connected_ = true;
     }
     wire::wait_readable({status_}, 50ms);

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/text.hpp"
 #include "bridge/access.hpp"
@@ -96,9 +97,10 @@ Json answer(const Client& client, const std::string& type, const Json& request) 
 
 }  // namespace
 
-Gateway::Gateway(Client& client, bool may_command, std::string token, std::function<void()> wake)
+Gateway::Gateway(Client& client, bool is_local, std::string token, std::function<void()> wake)
     : client_(client),
-      may_command_(may_command),
+      is_local_(is_local),
+      may_command_(is_local),
       token_(std::move(token)),
       wake_(std::move(wake)) {}
 
@@ -131,7 +133,12 @@ Gateway::Later Gateway::handle(const std::string& type, const Json& request) {
       throw Error(
           "commands from another machine need the token; open the address that beatbridge printed");
     }
-    return when_ready(client_.send(text_at(request, "command")));
+    const std::string words = text_at(request, "command");
+    // To the daemon the bridge is local, and so could name any file.
+    if (!is_local_ && wire::loads_files(wire::parse_command(wire::split_words(words)))) {
+      throw Error("only this machine can load files through the bridge");
+    }
+    return when_ready(client_.send(words));
   }
   if (type == "overview") {
     std::optional<std::uint64_t> known;

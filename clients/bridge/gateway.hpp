@@ -15,7 +15,7 @@ namespace beatd::bridge {
 class Gateway {
  public:
   /// `wake` is called, on any thread, when there is something to take().
-  Gateway(Client& client, bool may_command, std::string token, std::function<void()> wake);
+  Gateway(Client& client, bool is_local, std::string token, std::function<void()> wake);
 
   void receive(std::string_view text);
   /// Call it every few tens of milliseconds.
@@ -39,6 +39,7 @@ class Gateway {
   void post(const Json& message);
 
   Client& client_;
+  bool is_local_;
   bool may_command_;
   std::string token_;
   std::function<void()> wake_;

@@ -5,8 +5,8 @@
 
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <random>
 
+#include "beatd/platform.hpp"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -14,17 +14,6 @@ namespace {
 
 /// Raise it when the same audio would give other beats.
 constexpr int kFinderVersion = 1;
-
-std::filesystem::path cache_folder() {
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "beatd"},
-                                        {"LOCALAPPDATA", "beatd"},
-                                        {"HOME", ".cache/beatd"}}) {
-    if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0') {
-      return std::filesystem::path(folder) / below;
-    }
-  }
-  return {};
-}
 
 std::string checksum_of(std::string_view text) {
   return fmt::format("{:016x}\n", XXH3_64bits(text.data(), text.size()));
@@ -48,12 +37,13 @@ BeatCache::BeatCache(const AudioPaths& paths, const BeatHints& hints) {
     }
   }
   const XXH128_hash_t digest = XXH3_128bits_digest(hash.get());
-  if (const auto folder = cache_folder(); !folder.empty()) {
+  if (const auto folder = platform::user_folder(platform::Keeps::cache); !folder.empty()) {
     file_ = folder / fmt::format("{:016x}{:016x}", digest.high64, digest.low64);
   }
 }
 
 std::optional<FoundBeats> BeatCache::read() const try {
+  const Confinement anywhere(std::nullopt);
   const std::string bytes = read_bytes(file_);
   const std::string text = bytes.substr(bytes.find('\n') + 1);
   if (!bytes.starts_with(checksum_of(text))) {
@@ -79,13 +69,7 @@ void BeatCache::write(const FoundBeats& found) const {
       {"confidence", found.confidence},
       {"length",
        found.length_seconds}}.dump();
-  // Another daemon may be reading or writing it.
-  const std::string draft = fmt::format("{}.{}", file_.string(), std::random_device{}());
-  std::error_code ignored;
-  std::filesystem::create_directories(file_.parent_path(), ignored);
-  std::ofstream(draft, std::ios::binary) << checksum_of(text) << text;
-  std::filesystem::rename(draft, file_, ignored);
-  std::filesystem::remove(draft, ignored);
+  platform::replace_file(file_, checksum_of(text) + text);
 }
 
 }  // namespace beatd

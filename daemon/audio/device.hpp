@@ -15,9 +15,10 @@ inline platform::Clock::time_point steady_time(DaemonTime time) {
 }
 
 struct DeviceRequest {
-  std::string name;  ///< `null`, a PortAudio name or part of one, or empty for the default.
-  int rate = 0;      ///< 0 for the device's own.
-  int block = 0;     ///< Frames a callback; 0 to let the device choose.
+  std::string name;     ///< `null`, a PortAudio name or part of one, or empty for the default.
+  int rate = 0;         ///< 0 for the device's own.
+  int block = 0;        ///< Frames a callback; 0 to let the device choose.
+  bool absent = false;  ///< Stand in for it as a device that has stopped.
 };
 
 struct DeviceInfo {
@@ -36,6 +37,15 @@ class Device {
 
   [[nodiscard]] virtual DeviceInfo info() const = 0;
   virtual void start() = 0;
+  /// [any thread] Whether the callback has real-time priority.
+  [[nodiscard]] bool is_realtime() const { return realtime_; }
+
+ protected:
+  /// [audio thread] Once, at its start.
+  void ask_for_priority() { realtime_ = platform::make_thread_punctual(platform::Urgency::audio); }
+
+ private:
+  std::atomic<bool> realtime_{false};
 };
 
 /// These throw Error.
@@ -44,8 +54,8 @@ std::unique_ptr<Device> open_portaudio_device(const DeviceRequest& request, Rend
 std::vector<DeviceInfo> list_portaudio_devices();
 
 inline std::unique_ptr<Device> open_device(const DeviceRequest& request, Renderer& renderer) {
-  return request.name == "null" ? open_null_device(request, renderer)
-                                : open_portaudio_device(request, renderer);
+  return request.name == "null" || request.absent ? open_null_device(request, renderer)
+                                                  : open_portaudio_device(request, renderer);
 }
 
 }  // namespace beatd

@@ -11,14 +11,21 @@ class NullDevice final : public Device {
   NullDevice(const DeviceRequest& request, Renderer& renderer)
       : renderer_(renderer),
         rate_{request.rate > 0 ? request.rate : 48'000},
-        block_(request.block > 0 ? request.block : rate_.hertz / 100) {}
+        block_(request.block > 0 ? request.block : rate_.hertz / 100),
+        name_(request.name),
+        absent_(request.absent) {}
 
   [[nodiscard]] DeviceInfo info() const override {
     // Two blocks, so that a change is announced before it is heard.
-    return {.name = "null", .host_api = {}, .rate = rate_, .latency = length_of(2 * block_)};
+    return {.name = name_, .host_api = {}, .rate = rate_, .latency = length_of(2 * block_)};
   }
 
   void start() override {
+    if (absent_) {
+      std::array<float, 2> frame{};
+      renderer_.render(frame, {daemon_now() - std::chrono::seconds{1}});
+      return;
+    }
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 
@@ -30,7 +37,7 @@ class NullDevice final : public Device {
   void run(const std::stop_token& stop) {
     // Nobody hears a late block, so it catches up, unless the process was suspended.
     constexpr std::chrono::milliseconds kSuspended{500};
-    platform::make_thread_punctual();
+    ask_for_priority();
     std::vector<float> stereo(static_cast<std::size_t>(2 * block_));
     const Nanoseconds latency = info().latency;
     DaemonTime origin = daemon_now();
@@ -45,6 +52,8 @@ class NullDevice final : public Device {
   Renderer& renderer_;
   SampleRate rate_;
   FrameCount block_;
+  std::string name_;
+  bool absent_;
   std::jthread thread_;
 };
 

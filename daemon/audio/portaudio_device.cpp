@@ -2,6 +2,7 @@
 #include <portaudio.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "audio/device.hpp"
 #include "beatd/error.hpp"
@@ -123,6 +124,9 @@ class PortAudioDevice final : public Device {
       timing.dac_lead = nanoseconds(lead);
     }
     auto& device = *static_cast<PortAudioDevice*>(user);
+    if (!std::exchange(device.called_, true)) {
+      device.ask_for_priority();
+    }
     auto* samples = static_cast<float*>(output);
     if (device.info_.channels == 2) {
       device.renderer_.render({samples, 2 * frames}, timing);
@@ -147,6 +151,7 @@ class PortAudioDevice final : public Device {
   PortAudio library_;
   Renderer& renderer_;
   DeviceInfo info_;
+  bool called_ = false;
   std::vector<float> stereo_ = std::vector<float>(16'384);
   std::unique_ptr<PaStream, PaError (*)(PaStream*)> stream_{nullptr, Pa_CloseStream};
 };

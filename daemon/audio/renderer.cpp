@@ -3,10 +3,26 @@
 namespace beatd {
 
 void Renderer::render(std::span<float> stereo, DeviceTiming timing) noexcept {
+  if (occupied_.test_and_set(std::memory_order_acquire)) {
+    std::ranges::fill(stereo, 0.0F);  // Its silence is one block longer.
+    return;
+  }
   const FrameCount frames = std::ssize(stereo) / 2;
   const Frame first{next_frame_.fetch_add(frames)};
   reports_.try_enqueue({first, frames, timing.woke_at, timing.dac_lead, timing.underflow});
+  take_offer(first);
+  mix(stereo, first);
+  occupied_.clear(std::memory_order_release);
+}
 
+void Renderer::stand_in() {
+  if (!occupied_.test_and_set(std::memory_order_acquire)) {
+    take_offer(next_frame());
+    occupied_.clear(std::memory_order_release);
+  }
+}
+
+void Renderer::take_offer(Frame first) {
   if (const Mix* offered = nullptr; offers_.try_dequeue(offered)) {
     const bool in_time = offered->first_changed >= first;
     if (in_time) {
@@ -14,6 +30,9 @@ void Renderer::render(std::span<float> stereo, DeviceTiming timing) noexcept {
     }
     verdicts_.try_enqueue(in_time);
   }
+}
+
+void Renderer::mix(std::span<float> stereo, Frame first) {
   if (mix_ == nullptr) {
     std::ranges::fill(stereo, 0.0F);
     return;

@@ -39,6 +39,8 @@ class Renderer {
   /// [engine thread] Whether the mix was taken; it is refused if its first change has already
   /// been rendered. Either way, the one that is not playing may then be freed.
   std::optional<bool> verdict();
+  /// [engine thread] Takes the offer in place of a callback that has stopped coming.
+  void stand_in();
 
   /// [one thread at a time] The oldest report that has not been read.
   std::optional<CallbackReport> take_report();
@@ -48,6 +50,9 @@ class Renderer {
   [[nodiscard]] std::uint64_t starved_blocks() const { return starved_blocks_.load(); }
 
  private:
+  void take_offer(Frame first);
+  void mix(std::span<float> stereo, Frame first);
+
   /// Seconds of the smallest blocks. If nobody reads them, the newest are dropped.
   static constexpr std::size_t kReports = 4096;
 
@@ -56,6 +61,7 @@ class Renderer {
   moodycamel::ReaderWriterQueue<CallbackReport> reports_{kReports};
   std::atomic<std::int64_t> next_frame_{0};
   std::atomic<std::uint64_t> starved_blocks_{0};
+  std::atomic_flag occupied_;  ///< By the callback or its stand-in.
   const Mix* mix_ = nullptr;
   Mixer mixer_;
   Limiter limiter_;

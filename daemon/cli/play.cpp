@@ -2,13 +2,18 @@
 
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/display.hpp"
+#include "cli/reopening.hpp"
 #include "cli/subcommands.hpp"
-#include "server/daemon.hpp"
+#include "server/saved_show.hpp"
 
 namespace beatd::cli {
 namespace {
 
 using namespace std::chrono_literals;
+
+/// ZeroMQ connects again within 200 ms, and subscribers should not miss the first beats.
+constexpr auto kSubscribersReturn = 300ms;
+constexpr auto kLongestExit = 1200ms;
 
 /// Whether all the music has played out by itself, and none is planned.
 bool has_ended(const Timeline& timeline) {
@@ -30,79 +35,176 @@ void show_beat(const Timeline& timeline) {
   static_cast<void>(std::fflush(stdout));
 }
 
-void reload_show(Daemon& daemon) {
-  v1::Command reload;
-  reload.mutable_reload();
-  try {
-    daemon.command(reload);
-    spdlog::info("the show has been reloaded");
-  } catch (const Error& error) {
-    spdlog::error(error.what());
-  }
-}
-
-/// PortAudio can hang for minutes closing a device that has gone. This ends the process anyway.
-std::jthread start_exit_watchdog() {
-  return std::jthread([](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, 1500ms, [] { return false; });
-    if (!stop.stop_requested()) {
+/// Ends the process soon after it is told to stop, whatever else goes on: PortAudio can hang for
+/// minutes closing a device that has gone, and a long song may be half analysed.
+std::jthread start_exit_watchdog(const std::atomic<bool>& leaving) {
+  return std::jthread([&leaving](const std::stop_token& stop) {
+    const auto rest = [&](Nanoseconds time) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+      return !stop.stop_requested();
+    };
+    while (!leaving && !platform::stop_requested() && rest(250ms)) {
+    }
+    if (rest(kLongestExit)) {
       std::_Exit(EXIT_SUCCESS);
     }
   });
 }
 
-}  // namespace
+/// The main thread of a daemon, from its first music to its last.
+class Evening {
+ public:
+  Evening(const DaemonConfig& config, const PlayOptions& options, const Launch& launch)
+      : options_(options),
+        launch_(launch),
+        resume_file_(config.resume ? std::make_unique<ResumeFile>(config, options.load) : nullptr),
+        daemon_(config) {}
 
-void run_daemon(const DaemonConfig& config, const PlayOptions& options, Lifeline* parent) {
-  platform::catch_stop_signals();
-  platform::take_reload_signal();
-  const bool on_terminal = platform::is_terminal(stderr);
-  std::jthread watchdog;
-  Daemon daemon(config);
-  if (options.click) {
+  void start();
+  /// Returns when it is time to stop.
+  void run();
+  void finish();
+
+ private:
+  void reload_show();
+  void reopen_device();
+  void save(std::uint64_t plan_version);
+
+  const PlayOptions& options_;
+  const Launch& launch_;
+  std::unique_ptr<ResumeFile> resume_file_;
+  Daemon daemon_;
+  bool played_out_ = false;
+};
+
+void Evening::start() {
+  if (options_.click) {
     v1::Command click;
     click.set_click(true);
-    daemon.command(click);
+    daemon_.command(click);
   }
-  if (options.load) {
-    // The first position that anyone asks for is then the song's, not that of an empty player.
-    const DaemonTime heard = wire::daemon_time(daemon.command(*options.load).heard_at_ns());
-    std::this_thread::sleep_until(steady_time(std::min(heard, daemon_now() + 500ms)));
+  DaemonTime heard = daemon_now();
+  if (launch_.handover || (resume_file_ && resume_file_->found())) {
+    std::this_thread::sleep_for(kSubscribersReturn);
+    if (launch_.handover && !launch_.handover->device_absent()) {
+      daemon_.announce_device_back();
+    }
+    heard =
+        restore_show(daemon_, launch_.handover ? launch_.handover->show() : *resume_file_->found());
   }
-  daemon.open_to_requests();
-  const v1::Status status = daemon.state().status();
+  if (options_.load && !daemon_.state().repertoires().at("main").origin) {
+    heard = wire::daemon_time(daemon_.command(*options_.load).heard_at_ns());
+  }
+  // The first position that anyone asks for is then the song's, not that of an empty player.
+  std::this_thread::sleep_until(steady_time(std::min(heard, daemon_now() + 500ms)));
+  daemon_.open_to_requests();
+  const v1::Status status = daemon_.state().status();
   spdlog::info("device {} at {} Hz, events on {}, control on {}", status.device(),
-               status.sample_rate(), daemon.events_endpoint(), daemon.control_endpoint());
-
-  if (parent != nullptr) {
-    parent->tell_ready(daemon.control_endpoint());
+               status.sample_rate(), daemon_.events_endpoint(), daemon_.control_endpoint());
+  if (const std::string keyed = daemon_.endpoint_for_keys(); !keyed.empty()) {
+    spdlog::info("allowed keys connect to {}", keyed);
   }
-  const bool shows_beat = options.load && parent == nullptr && platform::is_terminal(stdout);
-  while (!platform::stop_requested() && !daemon.quit_requested() &&
-         (parent == nullptr || !parent->is_cut())) {
-    const Timeline timeline = daemon.state().timeline();
-    if (options.exit_at_end && has_ended(timeline)) {
+  if (launch_.parent != nullptr) {
+    launch_.parent->tell_ready(daemon_.control_endpoint());
+  }
+}
+
+void Evening::run() {
+  const bool on_terminal = platform::is_terminal(stderr);
+  const bool shows_beat =
+      options_.load && launch_.parent == nullptr && platform::is_terminal(stdout);
+  DeviceWatch watch(daemon_.config().device);
+  while (!platform::stop_requested() && !daemon_.quit_requested() &&
+         (launch_.parent == nullptr || !launch_.parent->is_cut())) {
+    const Timeline timeline = daemon_.state().timeline();
+    played_out_ = options_.exit_at_end && has_ended(timeline);
+    const bool hung_up = platform::take_reload_signal();
+    // The same signal comes when the terminal closes, and then the music should end.
+    if (played_out_ || (hung_up && on_terminal && !platform::is_terminal(stderr))) {
       break;
     }
-    if (platform::take_reload_signal()) {
-      // The same signal comes when the terminal closes, and then the music should end.
-      if (on_terminal && !platform::is_terminal(stderr)) {
-        break;
-      }
-      reload_show(daemon);
+    if (hung_up) {
+      reload_show();
+    }
+    if (resume_file_ && resume_file_->is_due(timeline.plan->version)) {
+      save(timeline.plan->version);
+    }
+    if (watch.can_reopen(daemon_.state().device_running())) {
+      reopen_device();
     }
     if (shows_beat) {
       show_beat(timeline);
     }
-    std::this_thread::sleep_for(shows_beat ? 16ms : 50ms);
+    std::this_thread::sleep_for(shows_beat ? 16ms : 100ms);
   }
   if (shows_beat) {
     fmt::print("\n");
   }
-  watchdog = start_exit_watchdog();
-  daemon.fade_out();
+}
+
+void Evening::finish() {
+  if (resume_file_) {
+    played_out_ ? resume_file_->remove() : save(0);
+  }
+  daemon_.fade_out();
+}
+
+void Evening::save(std::uint64_t plan_version) {
+  resume_file_->write([this] { return save_show(daemon_, options_.click); }, plan_version);
+}
+
+void Evening::reload_show() {
+  v1::Command reload;
+  reload.mutable_reload();
+  // The answer may be long in coming, and this thread has the device to watch.
+  daemon_.post(reload, [](const v1::Reply& reply) {
+    reply.has_error() ? spdlog::error(reply.error()) : spdlog::info("the show has been reloaded");
+  });
+}
+
+void Evening::reopen_device() {
+  v1::Handover handover;
+  *handover.mutable_show() = save_show(daemon_, options_.click);
+  for (const auto& [key, value] : daemon_.config().choices()) {
+    (*handover.mutable_settings())[key] = value;
+  }
+  spdlog::info("the audio device is back; reopening it");
+  try {
+    restart_with(handover, launch_.arguments);
+  } catch (const Error& error) {
+    spdlog::error(error.what());
+  }
+}
+
+}  // namespace
+
+void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& launch) {
+  platform::catch_stop_signals();
+  platform::take_reload_signal();
+  std::atomic<bool> leaving{false};
+  const std::jthread watchdog = start_exit_watchdog(leaving);
+  if (launch.handover) {
+    config.keep_choices({launch.handover->settings().begin(), launch.handover->settings().end()});
+    config.device.absent = launch.handover->device_absent();
+  }
+  std::optional<Evening> evening;
+  try {
+    evening.emplace(config, options, launch);
+  } catch (const Error& error) {
+    if (!launch.handover || config.device.absent) {
+      throw;
+    }
+    spdlog::warn(error.what());
+    v1::Handover again = *launch.handover;
+    again.set_device_absent(true);
+    restart_with(again, launch.arguments);
+  }
+  evening->start();
+  evening->run();
+  leaving = true;
+  evening->finish();
 }
 
 void list_devices() {

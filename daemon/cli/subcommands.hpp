@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "beatd/v1/command.pb.h"
+#include "beatd/v1/saved.pb.h"
 #include "server/config.hpp"
 #include "server/lifeline.hpp"
 
@@ -17,8 +17,14 @@ struct PlayOptions {
   bool exit_at_end = false;
 };
 
-/// `parent` is null unless a game has launched it.
-void run_daemon(const DaemonConfig& config, const PlayOptions& options, Lifeline* parent);
+/// How this process came to be.
+struct Launch {
+  std::vector<std::string> arguments;  ///< With which to start again.
+  Lifeline* parent = nullptr;          ///< If a game has launched it.
+  std::optional<v1::Handover> handover{};
+};
+
+void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& launch);
 
 struct RenderOptions {
   std::optional<double> seconds;  ///< By default, the length of the song.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "beatd/wire/commands.hpp"
 #include "conductor/aim.hpp"
 
 namespace beatd {
@@ -160,6 +161,24 @@ Repertoires Conductor::repertoires() const {
   return all;
 }
 
+void Conductor::save(v1::SavedShow& show) const {
+  for (const Deck& each : decks_) {
+    if (each.repertoire().origin) {
+      each.save(now_, *show.add_players());
+    }
+  }
+  for (const auto& [id, order] : pending_) {
+    if (order.said) {
+      v1::Command& command = *show.add_commands() = *order.said;
+      wire::resolve_paths(command);
+      command.mutable_when()->clear_heard_at_ns();
+      command.mutable_when()->set_delay_ns(
+          nanoseconds(static_cast<double>(std::max(order.not_before, now_) - now_) / rate_.hertz)
+              .count());
+    }
+  }
+}
+
 /// An order that would start a player cannot wait for that player's own grid.
 void Conductor::drop_needless_boundary(Order& order) const {
   if (!order.boundary) {
@@ -194,7 +213,7 @@ void Conductor::add_players(const Order& order) {
       if (decks_.size() >= kMaxPlayers) {
         throw Error("there can be at most 64 players");
       }
-      decks_.emplace_back(step.player, rate_, declick_, decks_.front().repertoire().show);
+      decks_.emplace_back(step.player, rate_, declick_, Repertoire(decks_.front().repertoire()));
     }
   }
 }

@@ -25,6 +25,8 @@ class Conductor {
   /// The plan around now(), if no more orders come. Its run id and version are left blank.
   [[nodiscard]] Plan unroll() const;
   [[nodiscard]] Repertoires repertoires() const;
+  /// Adds its players as they are at now(), and the commands that have not landed.
+  void save(v1::SavedShow& show) const;
   [[nodiscard]] Frame now() const { return now_; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <random>
+#include <utility>
 
 namespace beatd {
 namespace {
@@ -16,46 +17,59 @@ std::mt19937_64 generator(std::uint64_t seed, std::uint64_t counter) {
 }  // namespace
 
 Cursor::Cursor(std::shared_ptr<const Playlist> playlist, std::uint64_t seed)
-    : playlist_(std::move(playlist)), seed_(seed) {
-  picks_.push_back(pick());
+    : playlist_(std::move(playlist)), place_{seed} {
+  place_.picks.push_back(pick());
 }
 
-bool Cursor::has_next() const { return playlist_->loop || position_ + 1 < playlist_->items.size(); }
+Cursor::Cursor(std::shared_ptr<const Playlist> playlist, Place place, const std::string& segment)
+    : playlist_(std::move(playlist)), place_(std::move(place)) {
+  if (place_.picks.empty() || std::ranges::max(place_.picks) >= playlist_->items.size() ||
+      item().segment != segment) {
+    go_to(segment);
+  }
+}
+
+bool Cursor::has_next() const {
+  return playlist_->loop || place_.position + 1 < playlist_->items.size();
+}
 
 void Cursor::advance() {
-  ++position_;
-  picks_.push_back(pick());
-  if (picks_.size() > kPicksKept) {
-    picks_.erase(picks_.begin());
+  ++place_.position;
+  place_.picks.push_back(pick());
+  if (place_.picks.size() > kPicksKept) {
+    place_.picks.erase(place_.picks.begin());
   }
 }
 
 void Cursor::go_back() {
-  if (picks_.size() > 1) {
-    picks_.pop_back();
-    --position_;
+  if (place_.picks.size() > 1) {
+    place_.picks.pop_back();
+    --place_.position;
   }
 }
 
 void Cursor::rebind(std::shared_ptr<const Playlist> playlist) {
-  const auto& items = playlist->items;
-  if (std::ranges::equal(items, playlist_->items, {}, &Playlist::Item::segment,
-                         &Playlist::Item::segment)) {
-    playlist_ = std::move(playlist);
-    return;
+  const auto old = std::exchange(playlist_, std::move(playlist));
+  if (!std::ranges::equal(old->items, playlist_->items, {}, &Playlist::Item::segment,
+                          &Playlist::Item::segment)) {
+    go_to(old->items[place_.picks.back()].segment);
   }
-  const auto same = std::ranges::find(items, item().segment, &Playlist::Item::segment);
-  picks_ = {same == items.end() ? std::min(picks_.back(), items.size() - 1)
-                                : static_cast<std::size_t>(same - items.begin())};
-  position_ = picks_.back();
-  playlist_ = std::move(playlist);
+}
+
+void Cursor::go_to(const std::string& segment) {
+  const auto& items = playlist_->items;
+  const auto same = std::ranges::find(items, segment, &Playlist::Item::segment);
+  const std::size_t before = place_.picks.empty() ? 0 : place_.picks.back();
+  place_.picks = {same == items.end() ? std::min(before, items.size() - 1)
+                                      : static_cast<std::size_t>(same - items.begin())};
+  place_.position = place_.picks.back();
 }
 
 std::vector<std::size_t> Cursor::shuffled(std::uint64_t round) const {
   std::vector<std::size_t> order(playlist_->items.size());
   std::iota(order.begin(), order.end(), 0);
   // Two items can only alternate.
-  auto random = generator(seed_, order.size() > 2 ? round : 0);
+  auto random = generator(place_.seed, order.size() > 2 ? round : 0);
   for (std::size_t left = order.size(); left > 1; --left) {
     std::swap(order[left - 1], order[random() % left]);
   }
@@ -64,25 +78,25 @@ std::vector<std::size_t> Cursor::shuffled(std::uint64_t round) const {
 
 std::size_t Cursor::pick() const {
   const auto& items = playlist_->items;
-  const std::uint64_t round = position_ / items.size();
+  const std::uint64_t round = place_.position / items.size();
   if (playlist_->order == Playlist::Order::sequence || items.size() == 1) {
-    return position_ % items.size();
+    return place_.position % items.size();
   }
   if (playlist_->order == Playlist::Order::shuffle) {
     auto order = shuffled(round);
     if (round > 0 && order.front() == shuffled(round - 1).back()) {
       std::swap(order[0], order[1]);
     }
-    return order[position_ % items.size()];
+    return order[place_.position % items.size()];
   }
   // Weighted, among all but the last pick: each has an exponential clock, and the first to ring
   // wins.
-  auto random = generator(seed_, position_);
+  auto random = generator(place_.seed, place_.position);
   std::pair<double, std::size_t> first{HUGE_VAL, 0};
   for (std::size_t index = 0; index < items.size(); ++index) {
     const double rings =
         -std::log(static_cast<double>((random() >> 11) + 1) * 0x1p-53) / items[index].weight;
-    if (picks_.empty() || index != picks_.back()) {
+    if (place_.picks.empty() || index != place_.picks.back()) {
       first = std::min(first, {rings, index});
     }
   }

@@ -30,9 +30,10 @@ std::optional<Region> usable_marked_loop(const Segment& segment) {
   return Region{segment.snap(start), segment.snap(end)};
 }
 
-Deck::Deck(std::string name, SampleRate rate, FrameCount declick, std::shared_ptr<const Show> show)
-    : stage_(std::move(name), rate, declick), now_{std::move(show), {}, {}, {}} {
-  if (now_.show) {
+Deck::Deck(std::string name, SampleRate rate, FrameCount declick, const Repertoire& other)
+    : stage_(std::move(name), rate, declick) {
+  if (other.show) {
+    now_ = {other.show, {}, {}, {}, other.origin};
     update_layers({}, 0);
   }
 }
@@ -149,11 +150,15 @@ void Deck::run(const action::Load& load, Moment moment) {
   stage_.cut(moment.frame);
   stage_.cut_overlays(moment.frame);
   stage_.player.transport.set_paused(moment.frame, load.paused);
-  now_ = {load.show, load.segment, {}, {}};
+  now_ = {load.show, load.segment, {}, {}, load.origin};
+  edited_.clear();
+  forget_show_so_far();
   cursor_.reset();
   beyond_bridge_.reset();
   repeats_left_.reset();
-  if (load.show) {
+  if (load.saved) {
+    restore(*load.saved, moment);
+  } else if (load.show) {
     start_show(moment);
   } else {
     loop_ = loop_region(load.loop);
@@ -191,8 +196,10 @@ std::optional<Region> Deck::loop_region(const action::Loop& loop) const {
 
 void Deck::announce(std::string name, Moment moment) {
   auto& notices = stage_.player.notices;
-  const bool second = !notices.empty() && notices.back().occurrence.command == moment.id;
-  notices.push_back({std::move(name), moment.frame, {moment.id, second ? 1U : 0U}});
+  const bool follows = !notices.empty() && notices.back().occurrence.command == moment.id;
+  notices.push_back({std::move(name),
+                     moment.frame,
+                     {moment.id, follows ? notices.back().occurrence.pass + 1 : 0U}});
 }
 
 }  // namespace beatd

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "conductor/arrangement.hpp"
 #include "conductor/order.hpp"
 
@@ -17,15 +19,16 @@ struct Repertoire {
   std::shared_ptr<const Segment> segment;
   std::string state;
   std::map<std::string, double> parameters;  ///< Those that have been set.
+  std::shared_ptr<const Origin> origin{};
 };
 
 /// One player: what it has played, and how it goes on if nothing more is said.
 /// Transport is in deck.cpp, passing from voice to voice in deck_flow.cpp, shows in deck_show.cpp,
-/// changes of grid in deck_grid.cpp.
+/// changes of grid in deck_grid.cpp, saving and restoring in deck_saving.cpp.
 class Deck {
  public:
-  Deck(std::string name, SampleRate rate, FrameCount declick,
-       std::shared_ptr<const Show> show = {});
+  /// It shares any show that `other` has.
+  Deck(std::string name, SampleRate rate, FrameCount declick, const Repertoire& other = {});
 
   /// Throws Error if the action makes no sense here. Frames must not go back.
   void apply(const Action& action, Moment moment);
@@ -37,6 +40,8 @@ class Deck {
   void replace(const Segment& old, const std::shared_ptr<const Segment>& segment, Frame frame);
   /// Where a change of state leads from here, and by which rule. Throws Error.
   [[nodiscard]] action::Transition route(const action::State& state, Frame frame) const;
+  /// It must have an origin.
+  void save(Frame frame, v1::SavedPlayer& saved) const;
 
   [[nodiscard]] const Player& player() const { return stage_.player; }
   Arrangement& stage() { return stage_; }
@@ -86,11 +91,17 @@ class Deck {
 
   void enter_state(const std::string& state, Moment moment, bool is_news);
   void start_show(Moment moment);
+  void forget_show_so_far();
   /// Gives the voice that is playing the cues of the loaded segment.
   void take_new_cues(const Segment& sounding, Frame frame);
   void update_layers(Frame frame, FrameCount length);
   [[nodiscard]] double value_of(const std::string& parameter) const;
   [[nodiscard]] double speed_from_parameters() const;
+
+  void save_place(Frame frame, v1::SavedPlayer& saved) const;
+  void restore(const v1::SavedPlayer& saved, Moment moment);
+  void restore_show(const v1::SavedPlayer& saved, Moment moment);
+  void restore_place(const v1::SavedPlayer& saved, Moment moment);
 
   /// The segment that a bridge leads to, and how it is entered.
   struct Beyond {
@@ -114,6 +125,7 @@ class Deck {
   std::vector<Left> last_left_;                ///< Not a map, because decks are copied often.
   std::map<std::string, double> layer_gains_;  ///< Those that have been set.
   std::map<std::string, PlayerTime> cooled_at_;
+  std::set<std::string> edited_;  ///< The segments whose cues or grid a command has changed.
 };
 
 }  // namespace beatd

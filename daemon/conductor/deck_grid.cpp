@@ -63,6 +63,7 @@ void Deck::run(action::Regrid regrid, Moment moment) {
   }
   const auto old = now_.segment;
   replace(*old, with_score(*old, std::move(score)), moment.frame);
+  edited_.insert(old->name.text());
   if (sounding) {
     begin_voice(here, Voice::Opening::jump, moment);
   }

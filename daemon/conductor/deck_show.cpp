@@ -119,15 +119,19 @@ void Deck::enter_state(const std::string& state, Moment moment, bool is_news) {
   }
 }
 
-void Deck::start_show(Moment moment) {
-  stage_.cut(moment.frame);
-  stage_.cut_overlays(moment.frame);
+void Deck::forget_show_so_far() {
   now_.state.clear();
   now_.parameters.clear();
   transitions_ = 0;
   last_left_.clear();
   layer_gains_.clear();
   cooled_at_.clear();
+}
+
+void Deck::start_show(Moment moment) {
+  stage_.cut(moment.frame);
+  stage_.cut_overlays(moment.frame);
+  forget_show_so_far();
   update_layers(moment.frame, 0);
   if (std::ranges::any_of(show().parameters,
                           [](auto& each) { return each.second.speed.has_value(); })) {
@@ -228,6 +232,7 @@ void Deck::run(const action::EditCues& edit, Moment moment) {
   extend_to(stage_.time_at(moment.frame) + SongTime{1});
   const auto sounding = stopped(moment.frame) ? nullptr : stage_.last().segment;
   replace(*old, with_edited_cues(*old, edit), moment.frame);
+  edited_.insert(old->name.text());
   if (playing_one && sounding) {
     take_new_cues(*sounding, moment.frame);
   }
@@ -251,6 +256,7 @@ void Deck::run(const action::Reload& reload, Moment moment) {
     }
   };
   now_.show = edited;
+  edited_.clear();
   update_layers(moment.frame, stage_.declick());
   if (!now_.segment) {
     return;

@@ -4,9 +4,17 @@
 #include <variant>
 #include <vector>
 
+#include "beatd/v1/saved.pb.h"
 #include "conductor/cursor.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
+
+/// Where a player's music came from, so that it can be read again.
+struct Origin {
+  v1::Load load;
+  std::optional<Folders> folders;  ///< That it is confined to.
+};
 
 /// Each pass is a voice of its own, so this bounds the size of a plan.
 constexpr SongTime kShortestLoop = std::chrono::milliseconds{50};
@@ -46,6 +54,8 @@ struct Load {
   Loop loop{.on = false};
   bool paused = false;
   std::shared_ptr<const Show> show{};  ///< In place of a segment.
+  std::shared_ptr<const Origin> origin{};
+  std::shared_ptr<const v1::SavedPlayer> saved{};  ///< Where to go on from, if not the top.
 };
 /// A named state or, with a `step`, the next or previous item. What is set overrides the rule.
 struct State {
@@ -133,6 +143,7 @@ struct Order {
   bool timed_by_user = false;  ///< The show's own boundaries do not apply.
   /// In the time of timekeeper(). It leaves room for a lead-in.
   PlayerTime not_before_time{};
+  std::shared_ptr<const v1::Command> said{};  ///< So that it can be said again after a restart.
 
   [[nodiscard]] const std::string& timekeeper() const {
     return boundary ? boundary->player : steps.at(0).player;

@@ -25,6 +25,15 @@ int specificity(std::string_view pattern, Side side) {
   return matches ? static_cast<int>(prefix.size()) : -1;
 }
 
+const std::map<std::string, Entrance::Kind>& entrances() {
+  using Kind = Entrance::Kind;
+  static const std::map<std::string, Kind> kinds{{"entry", Kind::entry},
+                                                 {"same_beat", Kind::same_beat},
+                                                 {"last_left", Kind::last_left},
+                                                 {"cue/NAME", Kind::cue}};
+  return kinds;
+}
+
 }  // namespace
 
 FadeLength FadeLength::parse(std::string_view text) {
@@ -53,11 +62,12 @@ Entrance Entrance::parse(std::string_view text) {
   if (text.starts_with("cue/")) {
     return {Kind::cue, std::string(text.substr(4))};
   }
-  static const std::map<std::string, Kind> kinds{{"entry", Kind::entry},
-                                                 {"same_beat", Kind::same_beat},
-                                                 {"last_left", Kind::last_left},
-                                                 {"cue/NAME", Kind::cue}};
-  return {named(kinds, "way to enter", wire::lower(text))};
+  return {named(entrances(), "way to enter", wire::lower(text))};
+}
+
+std::string Entrance::text() const {
+  const auto is_mine = [&](const auto& entry) { return entry.second == kind; };
+  return kind == Kind::cue ? "cue/" + cue : std::ranges::find_if(entrances(), is_mine)->first;
 }
 
 Nanoseconds parse_notice(std::string_view text) {

@@ -30,6 +30,7 @@ struct Entrance {
 
   /// Throws Error. `entry`, `same_beat`, `last_left`, `cue/NAME`.
   static Entrance parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
 };
 
 /// Throws Error unless it is a time from 0 to 10 s.

@@ -58,17 +58,6 @@ void Engine::set_click(bool on) {
   top_up_at_ = {};
 }
 
-void Engine::give_up() {
-  for (const Job& job : std::exchange(waiting_, {})) {
-    job.done(Error("the audio device is not running"));
-  }
-  if (flight_) {
-    for (const auto& [job, receipt] : std::exchange(flight_->jobs, {})) {
-      job.done(Error("the audio device is not running; the command takes effect if it comes back"));
-    }
-  }
-}
-
 void Engine::propose() {
   const Frame next = renderer_.next_frame();
   const bool running_low = next >= top_up_at_;

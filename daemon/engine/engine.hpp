@@ -36,8 +36,6 @@ class Engine {
   void set_click(bool on);
   /// [any thread]
   void want_features(std::set<std::string> names) { analyst_.want(std::move(names)); }
-  /// Answers every job, for when the callback has stopped coming.
-  void give_up();
 
   /// Offers the callback a new mix, if one is needed and none is in flight.
   void propose();
@@ -45,6 +43,7 @@ class Engine {
   void collect();
   /// As of the last plan that was taken.
   [[nodiscard]] Repertoires repertoires() const { return conductor_.repertoires(); }
+  [[nodiscard]] const Conductor& conductor() const { return conductor_; }
   /// Whether something waits on the callback or a decoder, and should be looked at again soon.
   [[nodiscard]] bool busy() const { return flight_ || !waiting_.empty(); }
 

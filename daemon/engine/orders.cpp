@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "beatd/error.hpp"
+#include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/topics.hpp"
 #include "import/show_file.hpp"
@@ -35,7 +36,7 @@ std::shared_ptr<const Show> open_show(const std::string& path, Decoding decoding
   return show;
 }
 
-action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prepared) {
+action::Load open_music(const v1::Load& load, Decoding decoding, Prepared& prepared) {
   if (load.path().empty() && !load.has_bpm() && load.maps().empty()) {
     throw Error("there is nothing to play; name a song, or give --bpm for a silent clock");
   }
@@ -60,6 +61,32 @@ action::Load load_action(const v1::Load& load, Decoding decoding, Prepared& prep
   return {.segment = std::make_shared<const Segment>(std::move(song.segment)),
           .loop = load.has_loop() ? loop_action(load.loop()) : action::Loop{.on = false},
           .paused = load.paused()};
+}
+
+/// A relative path is in the first of the folders that has it.
+void look_in(const Folders& folders, std::string& path) {
+  const auto has_it = [&](const std::filesystem::path& folder) {
+    std::error_code ignored;
+    return std::filesystem::exists(folder / path, ignored);
+  };
+  if (!path.empty() && !folders.empty()) {
+    const auto found = std::ranges::find_if(folders, has_it);
+    // The answer must not tell which of them a path that climbs out was found from.
+    const bool climbs = std::filesystem::path(path).lexically_normal().string().starts_with("..");
+    path = (found != folders.end() && !climbs ? *found : folders.front()) / path;
+  }
+}
+
+action::Load load_action(v1::Load load, const Terms& terms, Decoding decoding, Prepared& prepared) {
+  const auto find = [&](std::string& path) { look_in(terms.folders.value_or(Folders{}), path); };
+  find(*load.mutable_path());
+  std::ranges::for_each(*load.mutable_maps(), find);
+  std::ranges::for_each(*load.mutable_more_paths(), find);
+  const Confinement confined(terms.folders);
+  action::Load action = open_music(load, decoding, prepared);
+  action.origin = std::make_shared<const Origin>(Origin{std::move(load), terms.folders});
+  action.saved = terms.saved;
+  return action;
 }
 
 action::State state_action(const v1::StateChange& state) {
@@ -92,10 +119,12 @@ action::Reload reload_action(const Repertoire& repertoire, Decoding decoding, Pr
   if (!repertoire.show || repertoire.show->path.empty()) {
     throw Error("there is no show file to reload");
   }
+  const Confinement confined(repertoire.origin ? repertoire.origin->folders : std::nullopt);
   return {open_show(repertoire.show->path, decoding, prepared)};
 }
 
-Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepared) {
+Action to_action(const v1::Command& command, const Terms& terms, Decoding decoding,
+                 Prepared& prepared) {
   switch (command.action_case()) {
     case v1::Command::kPlay:
       return action::Play{};
@@ -116,7 +145,7 @@ Action to_action(const v1::Command& command, Decoding decoding, Prepared& prepar
       return action::Gain{command.gain().value(),
                           checked_duration(command.gain().over_ns(), "a fade")};
     case v1::Command::kLoad:
-      return load_action(command.load(), decoding, prepared);
+      return load_action(command.load(), terms, decoding, prepared);
     case v1::Command::kState:
       return state_action(command.state());
     case v1::Command::kNext:
@@ -171,15 +200,14 @@ bool is_daemon_command(const v1::Command& command) {
 }
 
 bool opens_files(const v1::Command& command) {
-  return command.has_load() || command.has_reload() ||
-         std::ranges::any_of(command.batch().commands(),
-                             [](auto& inner) { return inner.has_load(); });
+  return command.has_reload() || wire::loads_files(command);
 }
 
 Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding,
-                 const Repertoires& repertoires) {
+                 const Repertoires& repertoires, const Terms& terms) {
   Prepared prepared;
   Order& order = prepared.order;
+  order.said = std::make_shared<const v1::Command>(command);
   const std::string player(command.player().empty() ? wire::kDefaultPlayer : command.player());
   set_timing(command.when(), player, clock, order);
   if (command.has_cancel()) {
@@ -193,7 +221,7 @@ Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding dec
       }
     }
   } else if (!command.has_batch()) {
-    order.steps.push_back({to_action(command, decoding, prepared), player});
+    order.steps.push_back({to_action(command, terms, decoding, prepared), player});
   } else if (const int size = command.batch().commands_size(); size == 0 || size > kLargestBatch) {
     throw Error("a batch must hold from 1 to 256 commands");
   }
@@ -201,8 +229,8 @@ Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding dec
     if (inner.has_when()) {
       throw Error("say when for the whole batch, not for a command in it");
     }
-    order.steps.push_back(
-        {to_action(inner, decoding, prepared), inner.player().empty() ? player : inner.player()});
+    order.steps.push_back({to_action(inner, terms, decoding, prepared),
+                           inner.player().empty() ? player : inner.player()});
   }
   return prepared;
 }

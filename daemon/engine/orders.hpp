@@ -12,6 +12,12 @@ struct Prepared {
   std::vector<std::string> warnings;
 };
 
+/// What goes with a command besides its words.
+struct Terms {
+  std::optional<Folders> folders{};                ///< The only ones that it may load from.
+  std::shared_ptr<const v1::SavedPlayer> saved{};  ///< Where a load goes on from.
+};
+
 /// Whether a command concerns the daemon rather than a player.
 bool is_daemon_command(const v1::Command& command);
 /// Whether prepare() reads files for it, and so may take long.
@@ -19,7 +25,7 @@ bool opens_files(const v1::Command& command);
 
 /// Checks and converts a command that is not a daemon command. Throws Error.
 Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding,
-                 const Repertoires& repertoires);
+                 const Repertoires& repertoires, const Terms& terms = {});
 
 /// Throws Error unless it is from -1 s to 5 s.
 Nanoseconds checked_latency(Nanoseconds latency);

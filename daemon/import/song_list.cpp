@@ -60,6 +60,7 @@ class ListBuilder {
       : load_(load), decoding_(decoding), warnings_(warnings) {}
 
   void add(const fs::path& path) {
+    Confinement::check(path);
     if (is_m3u(path)) {
       add_m3u(path);
     } else if (std::error_code ignored; fs::is_directory(path, ignored)) {
@@ -117,6 +118,7 @@ class ListBuilder {
 
   void add_song(const fs::path& path) {
     check_count(playlist_.items.size() + 1);
+    Confinement::check(path);
     v1::Load settings = load_;
     settings.set_path(path);
     if (const fs::path map = fs::path(path).replace_extension(".csv"); fs::exists(map)) {
@@ -151,6 +153,7 @@ class ListBuilder {
 }  // namespace
 
 std::vector<fs::path> songs_in(const fs::path& folder) {
+  Confinement::check(folder);
   std::vector<fs::path> songs;
   for (const auto& entry :
        fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {

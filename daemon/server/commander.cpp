@@ -25,21 +25,22 @@ std::string new_run_id() {
 
 Commander::Commander(Renderer& renderer, LiveState& state, SampleRate rate, Nanoseconds declick,
                      std::function<void()> on_change)
-    : state_(state),
+    : renderer_(renderer),
+      state_(state),
       on_change_(std::move(on_change)),
       engine_(renderer, rate, declick, new_run_id(), Decoding::in_background,
               {.on_plan =
                    [this](std::shared_ptr<const Plan> plan) {
-                     state_.set_plan(std::move(plan), engine_.repertoires());
+                     state_.set_plan(std::move(plan), engine_.conductor());
                      on_change_();
                    },
                .on_warning = [](const std::string& warning) { spdlog::warn(warning); }}),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-void Commander::post(v1::Command command, Answer answer) {
+void Commander::post(v1::Command command, Terms terms, Answer answer) {
   {
     const std::scoped_lock lock(mutex_);
-    inbox_.push_back({std::move(command), std::move(answer)});
+    inbox_.push_back({std::move(command), std::move(terms), std::move(answer)});
   }
   posted_.notify_one();
 }
@@ -50,14 +51,12 @@ void Commander::run(const std::stop_token& stop) {
     while (!in_order_.empty() && start(in_order_.front())) {
       in_order_.pop_front();
     }
-    const bool device_lost = state_.ready() && !state_.device_running();
-    if (!device_lost) {
-      engine_.propose();
-    } else if (state_.device_gone()) {
-      engine_.give_up();
+    engine_.propose();
+    if (!state_.device_running()) {
+      renderer_.stand_in();
     }
 
-    const bool busy = (engine_.busy() && !device_lost) || !in_order_.empty();
+    const bool busy = engine_.busy() || !in_order_.empty();
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock, stop, busy ? kBusyPoll : kIdlePoll, [&] { return !inbox_.empty(); });
     auto arrived = std::exchange(inbox_, {});
@@ -81,9 +80,10 @@ bool Commander::start(Posted& posted) {
       return true;
     }
     if (!posted.opening.valid()) {
-      posted.opening = std::async(
-          opens_files(posted.command) ? std::launch::async : std::launch::deferred, prepare,
-          posted.command, state_.timeline().clock, Decoding::in_background, engine_.repertoires());
+      posted.opening =
+          std::async(opens_files(posted.command) ? std::launch::async : std::launch::deferred,
+                     prepare, posted.command, state_.timeline().clock, Decoding::in_background,
+                     engine_.repertoires(), posted.terms);
     }
     if (posted.opening.wait_for(0s) == std::future_status::timeout) {
       return false;
@@ -107,6 +107,7 @@ void Commander::run_daemon_command(const v1::Command& command) {
     on_change_();
   } else if (command.has_click()) {
     engine_.set_click(command.click());
+    clicks_ = command.click();
   } else {
     quit_requested_ = true;
   }

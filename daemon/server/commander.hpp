@@ -23,15 +23,18 @@ class Commander {
             std::function<void()> on_change);
 
   /// [any thread]
-  void post(v1::Command command, Answer answer);
+  void post(v1::Command command, Terms terms, Answer answer);
   /// [any thread]
   void want_features(std::set<std::string> names) { engine_.want_features(std::move(names)); }
   /// [any thread]
   [[nodiscard]] bool quit_requested() const { return quit_requested_; }
+  /// [any thread]
+  [[nodiscard]] bool clicks() const { return clicks_; }
 
  private:
   struct Posted {
     v1::Command command;
+    Terms terms;
     Answer answer;
     /// Files are opened on a thread of their own, so that the music is kept supplied.
     std::future<Prepared> opening{};
@@ -43,11 +46,13 @@ class Commander {
   void run_daemon_command(const v1::Command& command);
   v1::Reply reply_to(const Outcome& outcome, const std::vector<std::string>& warnings);
 
+  Renderer& renderer_;
   LiveState& state_;
   std::function<void()> on_change_;
   Engine engine_;
   std::deque<Posted> in_order_;
   std::atomic<bool> quit_requested_{false};
+  std::atomic<bool> clicks_{false};
 
   std::mutex mutex_;
   std::condition_variable_any posted_;

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "beatd/wire/keys.hpp"
 #include "beatd/wire/sockets.hpp"
 #include "beatd/wire/text.hpp"
 #include "engine/orders.hpp"
 #include "input/files.hpp"
-#include "input/toml.hpp"
+#include "input/section.hpp"
 
 namespace beatd {
 namespace {
@@ -17,6 +18,14 @@ int whole_number(std::string_view key, const std::string& value, int lowest, int
     throw Error(fmt::format("{} must be a whole number from {} to {}", key, lowest, highest));
   }
   return static_cast<int>(*number);
+}
+
+std::filesystem::path real_folder(const std::string& path) {
+  std::error_code missing;
+  if (!std::filesystem::is_directory(path, missing)) {
+    throw file_error(path, "there is no such folder");
+  }
+  return std::filesystem::canonical(path);
 }
 
 }  // namespace
@@ -41,24 +50,58 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
     events = value;
   } else if (key == "control") {
     control = value;
+  } else if (key == "keyed-events") {
+    keyed_events = value;
+  } else if (key == "keyed-control") {
+    keyed_control = value;
+  } else if (key == "key") {
+    key_file = value;
+  } else if (key == "allow") {
+    allowed_keys.insert(wire::parse_key(value));
+  } else if (key == "media") {
+    media.push_back(real_folder(value));
+  } else if (key == "resume") {
+    if (value != "true" && value != "false") {
+      throw Error("resume must be true or false");
+    }
+    resume = value == "true";
+  } else if (key == "resume-file") {
+    resume = true;
+    resume_file = value;
   } else {
-    throw Error(
-        fmt::format("'{}' is not a setting; there are device, rate, block, latency, declick, "
-                    "events and control",
-                    wire::printable(key)));
+    throw Error(wire::unknown_name(
+        "setting", std::string(key),
+        {"device", "rate", "block", "latency", "declick", "events", "control", "keyed-events",
+         "keyed-control", "key", "allow", "media", "resume", "resume-file"}));
   }
 }
 
 void DaemonConfig::read(const std::filesystem::path& path) {
-  for (const auto& [key, node] : read_toml(path)) {
-    try {
-      set(wire::lower(key.str()), scalar_text(node).value_or(""));
-      if (!scalar_text(node)) {
-        throw Error(fmt::format("{} must be text or a number", key.str()));
-      }
-    } catch (const Error& error) {
-      throw file_error(path, error.what(), key.source().begin.line);
+  for (const auto& [written, node] : read_toml(path)) {
+    std::string key = wire::lower(written.str());
+    std::ranges::replace(key, '_', '-');
+    const Section value(node, path);
+    const bool is_path = key == "media" || key == "key" || key == "resume-file";
+    for (const Section& item :
+         key == "media" || key == "allow" ? value.items() : std::vector{value}) {
+      item.as([&](const std::string& text) {
+        set(key, is_path ? path_from(path, text).string() : text);
+      });
     }
+  }
+}
+
+std::map<std::string, std::string> DaemonConfig::choices() const {
+  return {{"device", device.name},
+          {"events", events},
+          {"control", control},
+          {"keyed-events", keyed_events},
+          {"keyed-control", keyed_control}};
+}
+
+void DaemonConfig::keep_choices(const std::map<std::string, std::string>& choices) {
+  for (const auto& [key, value] : choices) {
+    set(key, value);
   }
 }
 

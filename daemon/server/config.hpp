@@ -1,9 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 
 #include "audio/device.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 
@@ -14,13 +17,26 @@ struct DaemonConfig {
   Nanoseconds declick = std::chrono::milliseconds{5};
   std::string events;
   std::string control;
+  /// These two are used only if some key is allowed.
+  std::string keyed_events = "tcp://0.0.0.0:17442";
+  std::string keyed_control = "tcp://0.0.0.0:17443";
+  std::string key_file;
+  std::set<std::string> allowed_keys;
+  Folders media;
+  bool resume = false;
+  std::filesystem::path resume_file;  ///< Empty for the usual one.
 
   DaemonConfig();
 
-  /// Takes one setting, by the name that both the option and the file use. Throws Error.
+  /// Takes one setting, by the name that both the option and the file use. `allow` and `media`
+  /// add to their lists. Throws Error.
   void set(std::string_view key, const std::string& value);
   /// Throws Error, naming the file and the line.
   void read(const std::filesystem::path& path);
+
+  /// The settings that a daemon which starts itself again must not leave to the system.
+  [[nodiscard]] std::map<std::string, std::string> choices() const;
+  void keep_choices(const std::map<std::string, std::string>& choices);
 };
 
 }  // namespace beatd

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "beatd/wire/listener.hpp"
+#include "server/accounts.hpp"
 #include "server/commander.hpp"
-#include "server/listener.hpp"
+#include "server/gatekeeper.hpp"
 #include "server/waveforms.hpp"
 
 namespace beatd {
@@ -10,32 +12,36 @@ namespace beatd {
 /// a slow command never holds up a position.
 class Control {
  public:
-  Control(zmq::context_t& context, Listener& requests, LiveState& state, Commander& commander);
+  Control(zmq::context_t& context, wire::Listener& requests, LiveState& state, Commander& commander,
+          Folders media);
   ~Control();
   Control(const Control&) = delete;
   Control& operator=(const Control&) = delete;
 
  private:
-  /// The frames that lead back to the peer, and then the reply.
-  using Frames = std::vector<std::string>;
+  /// The frames that lead back to the peer.
+  using Envelope = std::vector<std::string>;
   /// Shared with the answers of commands, which may come after we have gone.
   struct Outbox {
     explicit Outbox(zmq::context_t& context) : doorbell(context) {}
 
     wire::Doorbell doorbell;
     std::mutex mutex;
-    std::vector<Frames> replies;
+    std::vector<std::pair<Envelope, std::string>> replies;
   };
 
   void run(const std::stop_token& stop);
   void handle(const std::vector<zmq::message_t>& message);
-  v1::Reply answer_query(const v1::Request& request);
+  /// Throws Error if the peer may not command.
+  void hand_on(const v1::Request& request, const Peer& peer, const Envelope& envelope);
   void flush_outbox();
-  void send(const Frames& frames);
+  void send(const Envelope& envelope, zmq::message_t reply);
 
-  Listener& requests_;
+  wire::Listener& requests_;
   LiveState& state_;
   Commander& commander_;
+  Folders media_;
+  Accounts accounts_;
   Waveforms waveforms_;
   std::shared_ptr<Outbox> outbox_;
   std::jthread thread_;

@@ -1,5 +1,9 @@
 #include "server/daemon.hpp"
 
+#include <fmt/core.h>
+
+#include "beatd/wire/keys.hpp"
+
 namespace beatd {
 namespace {
 
@@ -11,16 +15,26 @@ constexpr auto kFadeOutLimit = 400ms;
 }  // namespace
 
 Daemon::Daemon(const DaemonConfig& config)
-    : declick_(config.declick),
-      events_(context_, zmq::socket_type::xpub, config.events, "--events"),
-      requests_(context_, zmq::socket_type::router, config.control, "--control"),
+    : config_(config),
+      events_gate_(config.allowed_keys.empty()
+                       ? nullptr
+                       : std::make_unique<Gatekeeper>(events_context_, config.allowed_keys)),
+      control_gate_(control_context_, config.allowed_keys),
+      events_(events_context_, zmq::socket_type::xpub, config.events, "--events"),
+      requests_(control_context_, zmq::socket_type::router, config.control, "--control"),
       device_(open_device(config.device, renderer_)),
       state_(renderer_, device_->info(), config.latency) {
   // Audio is loaded only so far ahead of each callback.
   if (config.device.block > device_->info().rate.hertz / 4) {
     throw Error("a block can be at most a quarter of a second long");
   }
-  state_.set_events_endpoint(events_.endpoint());
+  config_.events = events_.endpoint();
+  config_.control = requests_.endpoint();
+  // Should it go, the music must not come back on whichever is the default then.
+  config_.device.name = config.device.name.empty() ? device_->info().name : config.device.name;
+  if (!config.allowed_keys.empty()) {
+    listen_for_keys();
+  }
   commander_ = std::make_unique<Commander>(renderer_, state_, device_->info().rate, config.declick,
                                            [this] { wake_publisher(); });
   try {
@@ -31,8 +45,14 @@ Daemon::Daemon(const DaemonConfig& config)
       }
       std::this_thread::sleep_for(1ms);
     }
+    state_.describe([&, locked = platform::lock_memory()](v1::Status& status) {
+      status.set_events_endpoint(events_.endpoint());
+      status.set_keyed_events_endpoint(events_.keyed_endpoint());
+      status.set_realtime_audio(device_->is_realtime());
+      status.set_memory_locked(locked);
+    });
     const std::scoped_lock lock(publisher_mutex_);
-    publisher_ = std::make_unique<Publisher>(context_, events_, state_, *commander_);
+    publisher_ = std::make_unique<Publisher>(events_context_, events_, state_, *commander_);
   } catch (...) {
     shut_down();
     throw;
@@ -40,6 +60,18 @@ Daemon::Daemon(const DaemonConfig& config)
 }
 
 Daemon::~Daemon() { shut_down(); }
+
+void Daemon::listen_for_keys() {
+  const wire::KeyPair keys = wire::read_keys(wire::key_file(config_.key_file));
+  events_.listen_with_key(keys.secret_key, config_.keyed_events, "--keyed-events");
+  requests_.listen_with_key(keys.secret_key, config_.keyed_control, "--keyed-control");
+  config_.keyed_events = events_.keyed_endpoint();
+  config_.keyed_control = requests_.keyed_endpoint();
+  const std::string address = config_.keyed_control.substr(std::string_view("tcp://").size());
+  endpoint_for_keys_ = fmt::format(
+      "curve://{}@{}", wire::key_text(keys.public_key),
+      address.starts_with("0.0.0.0:") ? "HOST" + address.substr(address.find(':')) : address);
+}
 
 void Daemon::shut_down() {
   control_.reset();
@@ -59,10 +91,14 @@ void Daemon::wake_publisher() {
   }
 }
 
-v1::Receipt Daemon::command(v1::Command command) {
+void Daemon::post(v1::Command command, Commander::Answer answer) {
+  commander_->post(std::move(command), {}, std::move(answer));
+}
+
+v1::Receipt Daemon::command(v1::Command command, Terms terms) {
   const auto answer = std::make_shared<std::promise<v1::Reply>>();
   auto future = answer->get_future();
-  commander_->post(std::move(command),
+  commander_->post(std::move(command), std::move(terms),
                    [answer](const v1::Reply& reply) { answer->set_value(reply); });
   const v1::Reply reply = future.get();
   if (reply.has_error()) {
@@ -72,7 +108,8 @@ v1::Receipt Daemon::command(v1::Command command) {
 }
 
 void Daemon::open_to_requests() {
-  control_ = std::make_unique<Control>(context_, requests_, state_, *commander_);
+  control_ =
+      std::make_unique<Control>(control_context_, requests_, state_, *commander_, config_.media);
 }
 
 void Daemon::fade_out() {
@@ -89,9 +126,9 @@ void Daemon::fade_out() {
     const DaemonTime heard{Nanoseconds{command(stop_all).heard_at_ns()}};
     // Some drivers throw away what is queued when they stop.
     std::this_thread::sleep_until(
-        steady_time(std::min(heard + declick_ + 5ms, daemon_now() + kFadeOutLimit)));
+        steady_time(std::min(heard + config_.declick + 5ms, daemon_now() + kFadeOutLimit)));
   } catch (const Error&) {
-    // The device has just gone, so there is nothing to fade.
+    // A full queue of commands is no reason to stay.
   }
 }
 

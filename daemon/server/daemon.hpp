@@ -16,25 +16,38 @@ class Daemon {
   Daemon& operator=(const Daemon&) = delete;
 
   /// Carries out a command and waits for its receipt. Throws Error.
-  v1::Receipt command(v1::Command command);
+  v1::Receipt command(v1::Command command, Terms terms = {});
+  void post(v1::Command command, Commander::Answer answer);
+  void announce_device_back() { publisher_->announce_device_back(); }
   /// Starts answering requests. Until then they wait, so a first command can come before them.
   void open_to_requests();
   /// Stops every player and waits until the fade has left the loudspeaker.
   void fade_out();
 
   LiveState& state() { return state_; }
+  /// With the device and ports that were left to the system filled in.
+  [[nodiscard]] const DaemonConfig& config() const { return config_; }
+  [[nodiscard]] bool clicks() const { return commander_->clicks(); }
+  /// `curve://KEY@HOST:PORT`; empty if no key is allowed.
+  [[nodiscard]] const std::string& endpoint_for_keys() const { return endpoint_for_keys_; }
   [[nodiscard]] bool quit_requested() const { return commander_->quit_requested(); }
   [[nodiscard]] const std::string& events_endpoint() const { return events_.endpoint(); }
   [[nodiscard]] const std::string& control_endpoint() const { return requests_.endpoint(); }
 
  private:
+  void listen_for_keys();
   void wake_publisher();
   void shut_down();
 
-  Nanoseconds declick_;
-  zmq::context_t context_;
-  Listener events_;
-  Listener requests_;
+  DaemonConfig config_;
+  std::string endpoint_for_keys_;
+  /// Each has a network thread of its own, so that requests cannot get in the way of events.
+  zmq::context_t events_context_ = wire::punctual_context();
+  zmq::context_t control_context_;
+  std::unique_ptr<Gatekeeper> events_gate_;
+  Gatekeeper control_gate_;
+  wire::Listener events_;
+  wire::Listener requests_;
   Renderer renderer_;
   std::unique_ptr<Device> device_;
   LiveState state_;

@@ -11,6 +11,7 @@ namespace beatd {
 namespace {
 
 constexpr std::size_t kMaxFeeds = 1024;
+constexpr std::size_t kMaxPrefixesOfFeed = 4096;
 
 /// The front of a prefix that names a feed: `grid/16n/`, `lead/350ms/cue/`. Empty if the prefix
 /// stops short of that, or its events are always sent.
@@ -51,6 +52,9 @@ void Feeds::subscribe(const std::string& prefix, const Timeline& timeline, Daemo
       Dispatcher dispatcher(selector, topic.lead, now);
       dispatcher.poll(timeline, now - Nanoseconds{1});
       feeds_.emplace(key, Feed{.dispatcher = std::move(dispatcher), .lead_text = topic.lead_text});
+    }
+    if (feeds_.at(key).prefixes.size() >= kMaxPrefixesOfFeed) {
+      throw Error("4096 different topics of that lead or grid are already subscribed to");
     }
     feeds_.at(key).prefixes.insert(prefix);
   };

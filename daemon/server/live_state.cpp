@@ -3,6 +3,14 @@
 #include "beatd/wire/convert.hpp"
 
 namespace beatd {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A busy machine can hold a callback back for a good while, but not for this long.
+constexpr Nanoseconds kDevicePatience = 190ms;
+
+}  // namespace
 
 LiveState::LiveState(Renderer& renderer, DeviceInfo device, Nanoseconds extra_latency)
     : renderer_(renderer),
@@ -18,11 +26,22 @@ std::unique_lock<std::mutex> LiveState::lock_and_update() {
   return lock;
 }
 
-bool LiveState::callback_is_recent() const {
+bool LiveState::is_running() const {
+  if (!clock_.running()) {
+    return true;
+  }
+  const DaemonTime now = daemon_now();
   // A device with a deep buffer may fill it in one burst, and then rest.
-  const auto patience = std::chrono::milliseconds{150} + clock_.device_latency() +
-                        nanoseconds(static_cast<double>(latest_.frames) / device_.rate.hertz);
-  return daemon_now() - latest_.woke_at < patience;
+  const Nanoseconds buffered =
+      clock_.device_latency() +
+      nanoseconds(static_cast<double>(latest_.frames) / device_.rate.hertz);
+  const DaemonTime runs_dry = clock_.map().time_of(first_unrendered()) - clock_.extra_latency();
+  return now - latest_.woke_at < std::max(kDevicePatience, buffered + 50ms) &&
+         now - runs_dry < kDevicePatience;
+}
+
+ExactFrame LiveState::heard_frame() const {
+  return is_running() ? clock_.map().frame_at(daemon_now()) : first_unrendered();
 }
 
 bool LiveState::ready() {
@@ -30,19 +49,35 @@ bool LiveState::ready() {
   return plan_ && clock_.running();
 }
 
-Timeline LiveState::timeline() {
+LiveState::Present LiveState::present() {
   const auto lock = lock_and_update();
-  return {plan_, clock_.map()};
+  // A negative latency is the user's wish for events ahead of the driver's times.
+  Present now{
+      {plan_, clock_.map()},
+      is_running(),
+      clock_.map().time_of(first_unrendered()) - std::min(clock_.extra_latency(), Nanoseconds{})};
+  if (auto& lines = now.timeline.clock.lines; !now.device_running) {
+    const ClockLine halt{first_unrendered(), std::max(now.rendered_until, daemon_now() + 10ms),
+                         lines.back().ns_per_frame};
+    std::erase_if(lines, [&](const ClockLine& line) { return line.first >= halt.first; });
+    lines.push_back(halt);
+  }
+  return now;
 }
 
 bool LiveState::device_running() {
   const auto lock = lock_and_update();
-  return callback_is_recent();
+  return is_running();
 }
 
-bool LiveState::device_gone() {
-  const auto lock = lock_and_update();
-  return !callback_is_recent() && daemon_now() - latest_.woke_at > std::chrono::seconds{3};
+Conductor LiveState::conductor() {
+  std::unique_lock lock = lock_and_update();
+  const auto planned = conductor_;
+  const Frame frame = first_unrendered();
+  lock.unlock();
+  Conductor later = *planned;
+  later.advance(frame);
+  return later;
 }
 
 std::uint64_t LiveState::dropouts() {
@@ -52,13 +87,13 @@ std::uint64_t LiveState::dropouts() {
 
 v1::Status LiveState::status() {
   const auto lock = lock_and_update();
-  v1::Status status;
+  v1::Status status = facts_;
   status.set_version(BEATD_VERSION);
   status.set_run_id(plan_->run_id);
   status.set_plan_version(plan_->version);
-  status.set_events_endpoint(events_endpoint_);
+
   status.set_device(device_.name);
-  status.set_device_running(callback_is_recent());
+  status.set_device_running(is_running());
   status.set_sample_rate(device_.rate.hertz);
   status.set_block_frames(static_cast<std::int32_t>(latest_.frames));
   status.set_device_latency_ns(clock_.device_latency().count());
@@ -68,8 +103,7 @@ v1::Status LiveState::status() {
   status.set_callback_jitter_ns(clock_.jitter().count());
   status.set_dropouts(clock_.dropouts());
   status.set_starved_blocks(renderer_.starved_blocks());
-  const ExactFrame heard =
-      status.device_running() ? clock_.map().frame_at(daemon_now()) : renderer_.next_frame();
+  const ExactFrame heard = heard_frame();
   for (const Player& player : plan_->players) {
     auto& entry = *status.add_players();
     entry.set_name(player.name);
@@ -80,12 +114,15 @@ v1::Status LiveState::status() {
   return status;
 }
 
-void LiveState::set_plan(std::shared_ptr<const Plan> plan, Repertoires repertoires) {
+void LiveState::set_plan(std::shared_ptr<const Plan> plan, const Conductor& conductor) {
+  Repertoires repertoires = conductor.repertoires();
+  auto copy = std::make_shared<const Conductor>(conductor);
   auto encoded = std::make_shared<const ScoreShelf>(*plan, shelf().get());
   const std::scoped_lock lock(mutex_);
   plan_.swap(plan);
   shelf_.swap(encoded);
   repertoires_.swap(repertoires);
+  conductor_.swap(copy);
 }
 
 Repertoires LiveState::repertoires() {
@@ -99,7 +136,7 @@ Repertoires LiveState::repertoires() {
 
 std::string LiveState::heard_state(const Player& player) const {
   const Repertoire& planned_from = repertoires_.at(player.name);
-  const Frame heard = std::max(clock_.map().frame_at(daemon_now()).ceil(), plan_->made_at);
+  const Frame heard = std::max(heard_frame().ceil(), plan_->made_at);
   std::string state = planned_from.state;
   for (const Notice& notice : player.notices) {
     if (!notice.state.empty() && notice.frame > plan_->made_at && notice.frame <= heard) {
@@ -116,12 +153,12 @@ std::shared_ptr<const ScoreShelf> LiveState::shelf() {
 
 void LiveState::set_extra_latency(Nanoseconds latency) {
   const auto lock = lock_and_update();
-  clock_.set_extra_latency(latency, daemon_now());
+  clock_.set_extra_latency(latency, std::min(daemon_now(), clock_.map().time_of(latest_.first)));
 }
 
-void LiveState::set_events_endpoint(std::string endpoint) {
+void LiveState::describe(const std::function<void(v1::Status&)>& change) {
   const std::scoped_lock lock(mutex_);
-  events_endpoint_ = std::move(endpoint);
+  change(facts_);
 }
 
 }  // namespace beatd

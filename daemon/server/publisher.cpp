@@ -17,22 +17,21 @@ constexpr auto kHeartbeatEvery = 500ms;
 constexpr auto kLongestSleep = 25ms;
 /// zmq_poll counts whole milliseconds, so the last of a wait is left to a finer sleep.
 constexpr auto kFineWait = 2ms;
-/// A little less than a message takes to reach a subscriber on this machine. It is sent that early.
-constexpr auto kTransit = 150us;
-/// Messages are built this long before they are due, so that only the send is left.
-constexpr auto kPrepareAhead = kTransit + 250us;
+/// Messages are built this long before they leave, so that only the send is left.
+constexpr auto kPrepareAhead = 250us;
 /// Subscriptions taken in one turn, so that a flood of them cannot hold back a beat.
 constexpr int kSubscriptionsAtOnce = 64;
 
 }  // namespace
 
-Publisher::Publisher(zmq::context_t& context, Listener& events, LiveState& state,
+Publisher::Publisher(zmq::context_t& context, wire::Listener& events, LiveState& state,
                      Commander& commander)
     : events_(events),
       state_(state),
       commander_(commander),
       doorbell_(context),
       feeds_(daemon_now()),
+      transit_(events.endpoint()),
       extra_latency_ns_(state.status().extra_latency_ns()),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -41,22 +40,22 @@ Publisher::~Publisher() {
   wake();
 }
 
+void Publisher::announce_device_back() {
+  device_reopened_ = true;
+  wake();
+}
+
 void Publisher::run(const std::stop_token& stop) {
-  platform::make_thread_punctual();
+  state_.describe([realtime = platform::make_thread_punctual()](v1::Status& status) {
+    status.set_realtime_events(realtime);
+  });
   while (!stop.stop_requested()) {
     doorbell_.clear();
-    const Timeline timeline = state_.timeline();
+    const LiveState::Present present = state_.present();
     send_plan_if_new();
-    report_changes(timeline);
-    DaemonTime due = DaemonTime::max();
-    if (device_running_) {
-      for (auto& message : feeds_.poll(timeline, daemon_now() + kPrepareAhead)) {
-        platform::wait_precisely(steady_time(message.due - kTransit));
-        send(message.event);
-      }
-      due = feeds_.next_due(timeline.clock) - kPrepareAhead;
-    }
-    if (read_subscriptions(timeline)) {
+    report_changes(present);
+    const DaemonTime due = present.device_running ? send_due_events(present) : DaemonTime::max();
+    if (read_subscriptions(present.timeline)) {
       commander_.want_features(feeds_.wanted_features());
       continue;
     }
@@ -69,6 +68,21 @@ void Publisher::run(const std::stop_token& stop) {
     }
   }
   send_status("goodbye");
+}
+
+DaemonTime Publisher::send_due_events(const LiveState::Present& present) {
+  const Nanoseconds transit = transit_.usual();
+  const Nanoseconds ahead = transit + kPrepareAhead;
+  const DaemonTime wanted = daemon_now() + ahead;
+  // A beat that has not been rendered may never be heard. Its frame is rounded, hence the margin.
+  const auto half_frame = nanoseconds(0.5 / present.timeline.plan->rate.hertz);
+  const DaemonTime reach = std::min(wanted, present.rendered_until - half_frame);
+  for (auto& message : feeds_.poll(present.timeline, reach)) {
+    platform::wait_precisely(steady_time(message.due - transit));
+    send(message.event);
+  }
+  const DaemonTime due = feeds_.next_due(present.timeline.clock) - ahead;
+  return reach < wanted ? std::max(due, wanted - ahead + 500us) : due;
 }
 
 bool Publisher::read_subscriptions(const Timeline& timeline) {
@@ -85,15 +99,24 @@ bool Publisher::read_subscriptions(const Timeline& timeline) {
         feeds_.unsubscribe(std::string(message.substr(1)));
       }
     } catch (const Error& error) {
-      spdlog::warn("nothing will be sent for '{}': {}", wire::printable(message.substr(1)),
-                   error.what());
+      refuse(message.substr(1), error.what());
     }
   }
   return true;
 }
 
-void Publisher::report_changes(const Timeline& timeline) {
-  if (const bool running = state_.device_running(); running != device_running_) {
+void Publisher::refuse(std::string_view topic, const std::string& cause) {
+  if (refusals_.take(1, daemon_now())) {
+    const std::string shown = wire::printable(as_utf8(std::string(topic)));
+    spdlog::warn("nothing will be sent for '{}': {}", shown, cause);
+    send_status("refused", {{"topic", shown}, {"cause", as_utf8(cause)}});
+  }
+}
+
+void Publisher::report_changes(const LiveState::Present& present) {
+  const Timeline& timeline = present.timeline;
+  if (const bool running = present.device_running;
+      device_reopened_.exchange(false) || running != device_running_) {
     device_running_ = running;
     send_status(running ? "device_back" : "device_lost");
     spdlog::warn(running ? "the audio device is running again" : "the audio device has stopped");
@@ -110,18 +133,22 @@ void Publisher::report_changes(const Timeline& timeline) {
   clock_jumps_ = timeline.clock.jumps;
 }
 
-void Publisher::send_status(const std::string& name) {
+void Publisher::send_status(const std::string& name, const Payload& payload) {
+  state_.describe([&](v1::Status& status) { status.set_transit_ns(transit_.usual().count()); });
+  const LiveState::Present present = state_.present();
   v1::Event event;
   event.set_topic(std::string(wire::kStatusTopic));
   event.set_kind(v1::Event::STATUS);
   event.set_name(name);
   *event.mutable_status() = state_.status();
+  event.mutable_status()->set_device_running(present.device_running);
+  event.mutable_payload()->insert(payload.begin(), payload.end());
   event.set_run_id(event.status().run_id());
   event.set_sequence(++status_sequence_);
   event.set_id(fmt::format("{}/status/{}", event.run_id(), status_sequence_));
   const DaemonTime now = daemon_now();
   event.set_heard_at_ns(wire::to_ns(now));
-  const ClockMap clock = state_.timeline().clock;
+  const ClockMap& clock = present.timeline.clock;
   event.set_frame(clock.frame_at(now).nearest().index);
   *event.mutable_clock() = wire::to_proto(clock);
   send(event);

@@ -2,10 +2,12 @@
 
 #include <thread>
 
+#include "beatd/wire/listener.hpp"
+#include "server/allowance.hpp"
 #include "server/commander.hpp"
 #include "server/feeds.hpp"
-#include "server/listener.hpp"
 #include "server/live_state.hpp"
+#include "server/transit.hpp"
 
 namespace beatd {
 
@@ -13,28 +15,37 @@ namespace beatd {
 /// Says goodbye when it is destroyed.
 class Publisher {
  public:
-  Publisher(zmq::context_t& context, Listener& events, LiveState& state, Commander& commander);
+  Publisher(zmq::context_t& context, wire::Listener& events, LiveState& state,
+            Commander& commander);
   ~Publisher();
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
 
   /// [any thread] The plan or the clock has changed.
   void wake() { doorbell_.ring(); }
+  /// [any thread] For a daemon that has taken over from one that lost its device.
+  void announce_device_back();
 
  private:
   void run(const std::stop_token& stop);
   /// Returns whether there were any.
   bool read_subscriptions(const Timeline& timeline);
-  void report_changes(const Timeline& timeline);
-  void send_status(const std::string& name);
+  void refuse(std::string_view topic, const std::string& cause);
+  /// Returns when to wake for the next.
+  DaemonTime send_due_events(const LiveState::Present& present);
+  void report_changes(const LiveState::Present& present);
+  void send_status(const std::string& name, const Payload& payload = {});
   void send_plan_if_new();
   void send(v1::Event& event);
 
-  Listener& events_;
+  wire::Listener& events_;
   LiveState& state_;
   Commander& commander_;
   wire::Doorbell doorbell_;
   Feeds feeds_;
+  Transit transit_;
+  Allowance refusals_ = Allowance::of_warnings();
+  std::atomic<bool> device_reopened_{false};
   DaemonTime next_heartbeat_;
   std::uint64_t status_sequence_ = 0;
   std::uint64_t plan_version_ = 0;

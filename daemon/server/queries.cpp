@@ -155,4 +155,33 @@ v1::ScorePage answer(const v1::ScoreQuery& query, const ScoreShelf& shelf) {
   return page;
 }
 
+v1::Reply answer_query(const v1::Request& request, LiveState& state, Waveforms& waveforms) {
+  v1::Reply reply;
+  if (request.has_position()) {
+    *reply.mutable_position() = answer(request.position(), state.timeline(), daemon_now());
+  } else if (request.has_status()) {
+    *reply.mutable_status() = state.status();
+  } else if (request.has_time()) {
+    reply.set_time_ns(wire::to_ns(daemon_now()));
+  } else if (request.has_judge()) {
+    *reply.mutable_judgement() = answer(request.judge(), state.timeline(), daemon_now());
+  } else if (request.has_snapshot()) {
+    const LiveState::Present present = state.present();
+    *reply.mutable_snapshot()->mutable_plan() = state.shelf()->plan;
+    *reply.mutable_snapshot()->mutable_clock() = wire::to_proto(present.timeline.clock);
+    *reply.mutable_snapshot()->mutable_status() = state.status();
+    reply.mutable_snapshot()->mutable_status()->set_device_running(present.device_running);
+  } else if (request.has_catalogue()) {
+    *reply.mutable_catalogue() = catalogue_of(request.catalogue(), state.repertoires());
+  } else if (request.has_overview()) {
+    *reply.mutable_overview() =
+        answer(request.overview(), state.timeline(), state.repertoires(), waveforms, daemon_now());
+  } else if (request.has_score()) {
+    *reply.mutable_score() = answer(request.score(), *state.shelf());
+  } else {
+    throw Error("the request asks for nothing that this daemon knows");
+  }
+  return reply;
+}
+
 }  // namespace beatd

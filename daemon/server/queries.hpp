@@ -1,13 +1,15 @@
 #pragma once
 
-#include "beatd/dispatcher.hpp"
 #include "beatd/v1/control.pb.h"
-#include "conductor/conductor.hpp"
-#include "server/score_shelf.hpp"
+#include "server/live_state.hpp"
 #include "server/waveforms.hpp"
 
-/// Answers that are a pure function of the timeline. They throw Error.
+/// Answers to every request but a command. They throw Error.
 namespace beatd {
+
+v1::Reply answer_query(const v1::Request& request, LiveState& state, Waveforms& waveforms);
+
+// These are pure functions of the timeline.
 
 v1::Overview answer(const v1::OverviewQuery& query, const Timeline& timeline,
                     const Repertoires& repertoires, Waveforms& waveforms, DaemonTime now);

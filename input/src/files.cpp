@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <utility>
 
 #include "beatd/wire/text.hpp"
 #include "input/decoding.hpp"
@@ -12,6 +13,8 @@ namespace beatd {
 namespace {
 
 constexpr std::uintmax_t kLargestFile = 256'000'000;
+
+thread_local std::optional<Folders> allowed_folders;
 
 }  // namespace
 
@@ -31,7 +34,31 @@ std::filesystem::path path_from(const std::filesystem::path& file, std::string p
   return file.parent_path() / path;
 }
 
+Confinement::Confinement(std::optional<Folders> folders)
+    : outer_(std::exchange(allowed_folders, std::move(folders))) {}
+
+Confinement::~Confinement() { allowed_folders = std::move(outer_); }
+
+void Confinement::check(const std::filesystem::path& path) {
+  if (!allowed_folders) {
+    return;
+  }
+  if (allowed_folders->empty()) {
+    throw Error("another machine can load files only if the daemon has a --media folder");
+  }
+  std::error_code ignored;
+  const auto real =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  const auto holds_it = [&](const std::filesystem::path& folder) {
+    return std::ranges::mismatch(folder, real).in1 == folder.end();
+  };
+  if (std::ranges::none_of(*allowed_folders, holds_it)) {
+    throw file_error(path, "it is not in the daemon's media folders");
+  }
+}
+
 void check_readable(const std::filesystem::path& path) {
+  Confinement::check(path);
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) {

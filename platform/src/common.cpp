@@ -1,5 +1,8 @@
+#include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
+#include <random>
 #include <thread>
 
 #include "beatd/platform.hpp"
@@ -19,6 +22,46 @@ void wait_precisely(Clock::time_point until) {
   std::this_thread::sleep_until(until - kSpin);
   while (Clock::now() < until) {
   }
+}
+
+std::filesystem::path user_folder(Keeps what) {
+  constexpr std::array kPlaces{std::pair{"XDG_CONFIG_HOME", ".config/beatd"},
+                               std::pair{"XDG_STATE_HOME", ".local/state/beatd"},
+                               std::pair{"XDG_CACHE_HOME", ".cache/beatd"}};
+  const auto& [chosen, usual] = kPlaces.at(static_cast<std::size_t>(what));
+  for (const auto& [variable, below] :
+       {std::pair{chosen, "beatd"}, {"LOCALAPPDATA", "beatd"}, {"HOME", usual}}) {
+    if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0') {
+      return std::filesystem::path(folder) / below;
+    }
+  }
+  return {};
+}
+
+std::error_code write_new_private_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  const File file = create_private_file(path);
+  if (file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+      std::fflush(file.get()) == 0) {
+    return {};
+  }
+  const std::error_code failure(errno, std::generic_category());
+  if (file) {
+    std::filesystem::remove(path, ignored);
+  }
+  return failure;
+}
+
+std::error_code replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  const std::string draft = path.string() + "." + std::to_string(std::random_device{}());
+  std::error_code failure = write_new_private_file(draft, bytes);
+  if (!failure) {
+    std::error_code ignored;
+    std::filesystem::rename(draft, path, failure);
+    std::filesystem::remove(draft, ignored);
+  }
+  return failure;
 }
 
 void catch_stop_signals() {

@@ -1,29 +1,87 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <ifaddrs.h>
+#include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
 #include "beatd/platform.hpp"
 
 namespace beatd::platform {
 
-bool make_thread_punctual() {
+namespace {
+
+std::vector<char*> as_arguments(const std::vector<std::string>& words) {
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return arguments;
+}
+
+}  // namespace
+
+bool make_thread_punctual(Urgency urgency) {
   prctl(PR_SET_TIMERSLACK, 1UL);
-  // Above ordinary threads, and below a sound server's.
-  const sched_param priority{.sched_priority = 2};
-  return pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) == 0;
+  sched_param priority{};
+  if (sched_getparam(0, &priority) == 0 && priority.sched_priority >= static_cast<int>(urgency)) {
+    return true;
+  }
+  priority.sched_priority = static_cast<int>(urgency);
+  return sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) == 0;
+}
+
+std::optional<int> permitted_realtime_policy() {
+  bool permitted = false;
+  std::thread([&] { permitted = make_thread_punctual(Urgency::network); }).join();
+  return permitted ? std::optional(SCHED_FIFO) : std::nullopt;
+}
+
+bool lock_memory() {
+  // Under a limit, allocations would fail on reaching it. Only privilege gets past a limit of 0.
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  const rlimit trial{limit.rlim_max == RLIM_INFINITY ? RLIM_INFINITY : 0, limit.rlim_max};
+  setrlimit(RLIMIT_MEMLOCK, &trial);
+  return mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0;
+}
+
+File create_private_file(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  return File{descriptor < 0 ? nullptr : fdopen(descriptor, "wb")};
+}
+
+std::vector<std::string> own_addresses() {
+  std::vector<std::string> addresses;
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) {
+    return addresses;
+  }
+  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+    std::array<char, NI_MAXHOST> text{};
+    if (each->ifa_addr != nullptr && each->ifa_addr->sa_family == AF_INET &&
+        getnameinfo(each->ifa_addr, sizeof(sockaddr_in), text.data(), text.size(), nullptr, 0,
+                    NI_NUMERICHOST) == 0) {
+      addresses.emplace_back(text.data());
+    }
+  }
+  freeifaddrs(first);
+  return addresses;
 }
 
 File open_scratch_file() {
@@ -53,9 +111,7 @@ bool take_reload_signal() {
 }
 
 int run_program(const std::vector<std::string>& words) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  const std::vector<char*> arguments = as_arguments(words);
   // It inherits none of a game's files, and none of its blocked signals.
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -77,11 +133,33 @@ int run_program(const std::vector<std::string>& words) {
   return failure != 0 ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+std::error_code become(const std::vector<std::string>& words) {
+  // Sound libraries open devices and sockets that would otherwise stay open.
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    if (const int descriptor = std::stoi(entry.path().filename()); descriptor > STDERR_FILENO) {
+      fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    }
+  }
+  const std::vector<char*> arguments = as_arguments(words);
+  execv(arguments[0], arguments.data());
+  return {errno, std::generic_category()};
+}
+
+void end_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+std::string own_program() {
+  std::error_code ignored;
+  const std::string path = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  constexpr std::string_view kUpgraded = " (deleted)";
+  return path.substr(0, path.size() - (path.ends_with(kUpgraded) ? kUpgraded.size() : 0));
+}
+
 std::vector<std::string> own_folders() {
   std::error_code ignored;
   Dl_info code{};
   dladdr(reinterpret_cast<void*>(&own_folders), &code);
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  const auto program = std::filesystem::path(own_program()).parent_path();
   const auto library = std::filesystem::canonical(code.dli_fname, ignored).parent_path();
   return library.empty() ? std::vector<std::string>{program}
                          : std::vector<std::string>{program, library, library / "../bin"};

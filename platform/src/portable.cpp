@@ -29,7 +29,22 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-bool make_thread_punctual() { return false; }
+bool make_thread_punctual(Urgency /*urgency*/) { return false; }
+
+std::optional<int> permitted_realtime_policy() { return std::nullopt; }
+
+bool lock_memory() { return false; }
+
+File create_private_file(const std::filesystem::path& path) {
+  File file{std::fopen(path.string().c_str(), "wbx")};
+  if (std::error_code ignored; file) {
+    using std::filesystem::perms;
+    std::filesystem::permissions(path, perms::owner_read | perms::owner_write, ignored);
+  }
+  return file;
+}
+
+std::vector<std::string> own_addresses() { return {}; }
 
 File open_scratch_file() { return File{std::tmpfile()}; }
 
@@ -60,6 +75,14 @@ int run_program(const std::vector<std::string>& words) {
   const int code = kWindowsShell || status < 256 ? status : status >> 8;
   return code == 127 ? -1 : code;  // The shell did not find it.
 }
+
+std::error_code become(const std::vector<std::string>& /*words*/) {
+  return std::make_error_code(std::errc::function_not_supported);
+}
+
+void end_with_parent() {}
+
+std::string own_program() { return "beatd"; }
 
 std::vector<std::string> own_folders() { return {}; }
 

@@ -7,6 +7,7 @@
 
 #include "beatd/error.hpp"
 #include "beatd/wire/convert.hpp"
+#include "beatd/wire/sockets.hpp"
 #include "beatd/wire/text.hpp"
 #include "words.hpp"
 
@@ -288,7 +289,14 @@ v1::Command parse_command(std::span<const std::string> words) {
   return command;
 }
 
-void resolve_paths(v1::Command& command) {
+bool loads_files(const v1::Command& command) {
+  return command.has_load() || std::ranges::any_of(command.batch().commands(), loads_files);
+}
+
+void resolve_paths(v1::Command& command, std::string_view endpoint) {
+  if (is_keyed(endpoint)) {
+    return;
+  }
   const auto resolve = [&](std::string& path) {
     path = path.empty() ? path : std::filesystem::absolute(path).string();
   };

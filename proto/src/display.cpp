@@ -70,6 +70,12 @@ std::string describe(const v1::Status& status) {
       to_ms(status.device_latency_ns()), status.latency_estimated() ? " (estimated)" : "",
       to_ms(status.extra_latency_ns()), status.rate_error_ppm(), to_ms(status.callback_jitter_ns()),
       status.dropouts(), status.starved_blocks());
+  const auto whether = [](bool fact) { return fact ? "yes" : "no"; };
+  text += fmt::format(
+      "\nsystem   real-time audio: {}, real-time events: {}, locked memory: {}; events leave "
+      "{:.3f} ms early",
+      whether(status.realtime_audio()), whether(status.realtime_events()),
+      whether(status.memory_locked()), to_ms(status.transit_ns()));
   for (const auto& player : status.players()) {
     text += fmt::format("\nplayer   {}: {}  gain {:.3g}", printable(player.name()),
                         describe(player.position()), player.gain());

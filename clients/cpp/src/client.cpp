@@ -16,7 +16,6 @@ constexpr std::size_t kMostErrorsKept = 100;
 }  // namespace
 
 using Reader = client::ViewCell::Reader;
-using client::Link;
 
 Client::Parts::Parts(ClientOptions given, zmq::socket_t to_daemon)
     : lifeline(std::move(to_daemon)),
@@ -24,9 +23,7 @@ Client::Parts::Parts(ClientOptions given, zmq::socket_t to_daemon)
       follower(std::make_shared<client::Follower>([this] { return now(); })) {
   follower->set_offsets(options.offsets);
   link.emplace(
-      wire::control_endpoint(options.endpoint),
-      lifeline ? Link::Loyalty::first_daemon : Link::Loyalty::any_daemon, *follower,
-      [this] { return now(); },
+      wire::control_endpoint(options.endpoint), lifeline, *follower, [this] { return now(); },
       [this](const std::string& error) {
         const std::scoped_lock lock(mutex);
         if (options.on_error && errors.size() < kMostErrorsKept) {

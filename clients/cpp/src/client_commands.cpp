@@ -98,7 +98,7 @@ Ticket Client::load(const SongOptions& song, const When& when) {
   if (song.loop) {
     load.mutable_loop();
   }
-  wire::resolve_paths(command);
+  wire::resolve_paths(command, endpoint());
   return parts_->send(std::move(command), when);
 }
 
@@ -166,7 +166,7 @@ Ticket Client::batch(const std::vector<std::string>& commands, const When& when)
   words.insert(words.end(), commands.begin(), commands.end());
   try {
     v1::Command command = wire::parse_command(words);
-    wire::resolve_paths(command);
+    wire::resolve_paths(command, endpoint());
     return parts_->send(std::move(command), when);
   } catch (const Error& error) {
     return parts_->link->refuse(error.what());
@@ -191,7 +191,7 @@ Ticket Client::send_words(const std::vector<std::string>& words,
                           std::optional<ClientTime> not_before) {
   try {
     v1::Command parsed = wire::parse_command(words);
-    wire::resolve_paths(parsed);
+    wire::resolve_paths(parsed, endpoint());
     return parts_->link->send(std::move(parsed), not_before);
   } catch (const Error& error) {
     return parts_->link->refuse(error.what());

@@ -26,10 +26,10 @@ zmq::context_t& shared_context() {
   return *context;
 }
 
-Link::Link(std::string endpoint, Loyalty loyalty, Follower& follower, Follower::Clock clock,
-           Failure on_failure)
+Link::Link(std::string endpoint, zmq::socket_ref lifeline, Follower& follower,
+           Follower::Clock clock, Failure on_failure)
     : endpoint_(std::move(endpoint)),
-      loyalty_(loyalty),
+      lifeline_(lifeline),
       follower_(follower),
       clock_(std::move(clock)),
       on_failure_(std::move(on_failure)),
@@ -51,8 +51,9 @@ void Link::open_sockets() {
     zmq_socket_monitor(control_.handle(), nullptr, 0);
   }
   control_ = wire::make_socket(shared_context(), zmq::socket_type::dealer);
-  zmq_socket_monitor(control_.handle(), address.c_str(),
-                     ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED);
+  zmq_socket_monitor(
+      control_.handle(), address.c_str(),
+      ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
   monitor_ = wire::make_socket(shared_context(), zmq::socket_type::pair);
   monitor_.connect(address);
   events_ = wire::make_socket(shared_context(), zmq::socket_type::sub);
@@ -62,10 +63,10 @@ void Link::open_sockets() {
   wants_told_ = 0;
 }
 
-void Link::start_over() {
+void Link::start_over(bool connect) {
   // New sockets, so that nothing queued for the old daemon reaches the next.
   open_sockets();
-  if (loyalty_ == Loyalty::any_daemon) {
+  if (connect) {
     wire::connect(control_, endpoint_);
   }
   session_ = {};
@@ -104,22 +105,28 @@ void Link::turn() {
   read_events();
   doorbell_.clear();
   bool lost = session_.over();
+  bool refused = false;
   for (auto note = wire::receive(monitor_); !note.empty(); note = wire::receive(monitor_)) {
     std::uint16_t what = 0;
     std::memcpy(&what, note[0].data(), sizeof what);
     lost = lost || (what == ZMQ_EVENT_DISCONNECTED && connected_);
+    refused = refused || what == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
     connected_ = what == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
   }
-  if (lost) {
+  const bool is_back = lifeline_ && !wire::receive(lifeline_).empty();
+  if (lost || refused || is_back) {
     read_replies();
-    start_over();
+    start_over(is_back || !lifeline_);  // ZeroMQ would not try again after a refusal.
   }
   if (auto known = session_.news(clock_())) {
     follower_.learn(std::move(*known));
   }
   send_commands(false);
-  if (!events_connected_ && !session_.events_endpoint().empty()) {
-    wire::connect(events_, wire::events_endpoint(endpoint_, session_.events_endpoint()));
+  if (refused) {
+    throw Error("the daemon does not allow this key; give it the one that `beatctl keygen` prints");
+  }
+  if (!events_connected_ && !session_.status().run_id().empty()) {
+    wire::connect(events_, wire::events_endpoint(endpoint_, session_.status()));
     events_connected_ = true;
   }
   if (const auto request = connected_ ? session_.next_request(clock_()) : std::nullopt) {

@@ -14,14 +14,14 @@ zmq::context_t& shared_context();
 /// The thread that owns a client's sockets. It feeds the follower and carries commands.
 class Link {
  public:
-  /// When a private daemon has gone, its port may be given to another game's.
-  enum class Loyalty { any_daemon, first_daemon };
   using Failure = std::function<void(const std::string&)>;
   /// Called once, on the link's thread, with the reply or an error.
   using Answer = std::function<void(const v1::Reply&)>;
 
   /// Throws Error if the endpoint is malformed. `on_failure` is called on any thread.
-  Link(std::string endpoint, Loyalty loyalty, Follower& follower, Follower::Clock clock,
+  /// When a private daemon has gone, its port may be given to another game's. So with a `lifeline`,
+  /// it connects again only when the daemon says there that it is back.
+  Link(std::string endpoint, zmq::socket_ref lifeline, Follower& follower, Follower::Clock clock,
        Failure on_failure);
   ~Link();
   Link(const Link&) = delete;
@@ -48,7 +48,7 @@ class Link {
   void run(const std::stop_token& stop);
   void turn();
   void open_sockets();
-  void start_over();
+  void start_over(bool connect);
   void read_replies();
   void read_events();
   void send_commands(bool leaving);
@@ -57,7 +57,7 @@ class Link {
   static void fail(const Outgoing& outgoing, const std::string& error);
 
   const std::string endpoint_;
-  Loyalty loyalty_;
+  zmq::socket_ref lifeline_;
   Follower& follower_;
   Follower::Clock clock_;
   Failure on_failure_;

@@ -27,7 +27,7 @@ class Session {
   /// What is known, if that has changed since the last call.
   std::optional<Knowledge> news(ClientTime now);
   /// Empty until the daemon has said.
-  [[nodiscard]] const std::string& events_endpoint() const { return status_.events_endpoint(); }
+  [[nodiscard]] const v1::Status& status() const { return status_; }
   /// The daemon has said goodbye, or another has taken its place.
   [[nodiscard]] bool over() const { return over_; }
   [[nodiscard]] const ClockSync& sync() const { return sync_; }

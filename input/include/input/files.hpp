@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "beatd/error.hpp"
 
@@ -19,6 +21,24 @@ std::string ending_of(const std::filesystem::path& path);
 
 /// A path as a file gives it: relative to that file, and perhaps with backslashes.
 std::filesystem::path path_from(const std::filesystem::path& file, std::string path);
+
+using Folders = std::vector<std::filesystem::path>;  ///< Canonical.
+
+/// While it lives, this thread reads files only under those folders or, without a list, anywhere.
+/// It holds for files that other files name, since every reader checks here.
+class Confinement {
+ public:
+  explicit Confinement(std::optional<Folders> folders);
+  ~Confinement();
+  Confinement(const Confinement&) = delete;
+  Confinement& operator=(const Confinement&) = delete;
+
+  /// Throws if a path leads outside, in the same words whether or not anything is there.
+  static void check(const std::filesystem::path& path);
+
+ private:
+  std::optional<Folders> outer_;
+};
 
 /// Throws unless the path is an ordinary file that can be read.
 void check_readable(const std::filesystem::path& path);

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +14,16 @@ namespace beatd::platform {
 
 using Clock = std::chrono::steady_clock;
 
-/// Asks for prompt wake-ups for the calling thread. Returns whether it got real-time priority.
-bool make_thread_punctual();
+/// Real-time priorities, all below a sound server's.
+enum class Urgency { network = 1, events = 2, audio = 3 };
+
+/// Asks for prompt wake-ups for the calling thread, unless it has a higher priority already.
+/// Returns whether it has real-time priority.
+bool make_thread_punctual(Urgency urgency = Urgency::events);
+/// The system's number for real-time scheduling, if this process may use it.
+std::optional<int> permitted_realtime_policy();
+/// Keeps every page that is used from being swapped out, if that is permitted without limit.
+bool lock_memory();
 
 /// Sleeps, then spins for the last moment, since a sleep alone wakes tens of microseconds late.
 void wait_precisely(Clock::time_point until);
@@ -30,9 +40,28 @@ bool seek(std::FILE* file, std::int64_t offset);
 /// Takes a lock that ends with the file or the process. Null if another process has it.
 File try_lock_file(const std::string& path);
 
+enum class Keeps { settings, state, cache };
+/// beatd's folder in this user's home. It may not exist yet, and is empty if there is no home.
+std::filesystem::path user_folder(Keeps what);
+/// Makes a file that only its owner can read, and its folder. Fails if it exists.
+std::error_code write_new_private_file(const std::filesystem::path& path, std::string_view bytes);
+/// The same in place of any that exists. A reader, or a crash, finds the old or the new, whole.
+std::error_code replace_file(const std::filesystem::path& path, std::string_view bytes);
+/// Null, with errno set, if it exists or cannot be made.
+File create_private_file(const std::filesystem::path& path);
+
+/// The IP addresses of this machine's interfaces, as far as they can be known.
+std::vector<std::string> own_addresses();
+
 /// Runs a program to its end, and returns its exit status; -1 if it could not be started.
 /// The first word is a path, or a name to look for on PATH.
 int run_program(const std::vector<std::string>& words);
+/// Turns this process into another program, with only its standard streams still open. It returns
+/// only on failure.
+std::error_code become(const std::vector<std::string>& words);
+/// Has this process killed when the thread that started it ends.
+void end_with_parent();
+std::string own_program();
 /// Where a program that is shipped with this code would be. The likeliest comes first.
 std::vector<std::string> own_folders();
 

@@ -20,7 +20,11 @@ std::vector<CommandHelp> command_help();
 /// Throws Error. Paths are left as they were written.
 v1::Command parse_command(std::span<const std::string> words);
 
-/// Makes the paths in a command absolute, since the daemon has its own working directory.
-void resolve_paths(v1::Command& command);
+/// Whether it is a load, or a batch with one.
+bool loads_files(const v1::Command& command);
+
+/// Makes the paths in a command absolute, since the daemon has its own working directory. For a
+/// daemon that is reached with a key they are left alone: they name files in its media folders.
+void resolve_paths(v1::Command& command, std::string_view endpoint = {});
 
 }  // namespace beatd::wire
