@@ -44,7 +44,7 @@ foreach(file IN LISTS system_tests)
 endforeach()
 
 # They share one JACK server name.
-set_tests_properties(system.test_jack system.test_bridge PROPERTIES RESOURCE_LOCK jack)
+set_tests_properties(system.test_jack system.test_bridge system.test_faults PROPERTIES RESOURCE_LOCK jack)
 
 add_subdirectory(bench)
 

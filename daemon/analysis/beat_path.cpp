@@ -104,10 +104,7 @@ std::vector<double> likeliest_beats(std::span<const float> odds, BpmRange range)
   return beats;
 }
 
-std::vector<int> likeliest_bars(std::span<const double> beats, const BeatOdds& odds,
-                                std::span<const int> lengths, bool may_slip) {
-  constexpr double kSlipCost = 8;
-  constexpr double kOddMeterCost = 0.03;  // For each beat, since most music is in four.
+std::vector<double> downbeat_gains(std::span<const double> beats, const BeatOdds& odds) {
   std::vector<double> gains;
   for (const double beat : beats) {
     const double share = std::clamp(
@@ -115,10 +112,17 @@ std::vector<int> likeliest_bars(std::span<const double> beats, const BeatOdds& o
         0.02, 0.95);
     gains.push_back(std::log(share / (1 - share)));
   }
+  return gains;
+}
+
+std::vector<int> likeliest_bars(std::span<const double> gains, std::span<const int> lengths,
+                                bool may_slip) {
+  constexpr double kSlipCost = 8;
+  constexpr double kOddMeterCost = 0.03;  // For each beat, since most music is in four.
   BarPath best;
   for (const int length : lengths) {
     BarPath path = best_bars(gains, length, may_slip ? kSlipCost : -kImpossible);
-    path.score -= length == 4 ? 0 : kOddMeterCost * static_cast<double>(beats.size());
+    path.score -= length == 4 ? 0 : kOddMeterCost * static_cast<double>(gains.size());
     best = path.score > best.score ? std::move(path) : best;
   }
   return best.numbers;

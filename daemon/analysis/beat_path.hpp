@@ -19,7 +19,10 @@ std::vector<double> likeliest_beats(std::span<const float> odds, BpmRange range)
 
 /// The number of each beat in its bar, from 1, for one of these lengths of bar. A short or long bar
 /// is allowed only if `may_slip`, and then only for good reason.
-std::vector<int> likeliest_bars(std::span<const double> beats, const BeatOdds& odds,
-                                std::span<const int> lengths, bool may_slip);
+std::vector<int> likeliest_bars(std::span<const double> gains, std::span<const int> lengths,
+                                bool may_slip);
+
+/// The log odds that each beat is a downbeat.
+std::vector<double> downbeat_gains(std::span<const double> beats, const BeatOdds& odds);
 
 }  // namespace beatd

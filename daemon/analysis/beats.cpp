@@ -24,6 +24,36 @@ double confidence_in(std::span<const double> beats, const BeatOdds& odds) {
   return std::min(1.0, at_beats / static_cast<double>(beats.size()) / 0.85);
 }
 
+/// Like downbeat_gains(), for a bare metronome, whose only sign of a bar is a stronger or higher
+/// click. Empty if anything sounds between the beats.
+std::optional<std::vector<double>> accent_gains(std::span<const double> beats,
+                                                const std::vector<float>& attacks) {
+  const auto attack_at = [&](double seconds) {
+    return attacks.begin() +
+           std::clamp<std::ptrdiff_t>(std::llround(seconds * kAttackRate), 0, std::ssize(attacks));
+  };
+  std::vector<double> strengths;
+  for (const double beat : beats) {
+    strengths.push_back(std::reduce(attack_at(beat - 0.04), attack_at(beat + 0.04), 0.0));
+  }
+  if (std::reduce(strengths.begin(), strengths.end()) <
+      0.98 * std::reduce(attacks.begin(), attacks.end(), 0.0)) {
+    return std::nullopt;
+  }
+  std::vector<double> sorted = strengths;
+  std::ranges::sort(sorted);
+  const double plain = sorted[sorted.size() * 11 / 20];  // Above half, so a backbeat is no accent.
+  const auto first_heard =
+      std::ranges::find_if(strengths, [&](double each) { return each > plain / 2; });
+  for (double& strength : strengths) {
+    strength = strength > 1.25 * plain ? 3 : 0;
+  }
+  if (first_heard != strengths.end() && sorted.back() <= 1.25 * plain) {
+    *first_heard = 3;
+  }
+  return strengths;
+}
+
 }  // namespace
 
 std::optional<Timing> FoundBeats::timing(const BeatHints& hints) const {
@@ -125,7 +155,8 @@ FoundBeats BeatFinder::finish(const BeatHints& hints) {
     std::ranges::for_each(found.seconds, [&](double& seconds) { seconds -= shift; });
   }
   found.numbers = likeliest_bars(
-      found.seconds, odds, hints.meter ? std::vector{hints.meter->beats()} : std::vector{4, 3},
+      accent_gains(found.seconds, attacks_).value_or(downbeat_gains(found.seconds, odds)),
+      hints.meter ? std::vector{hints.meter->beats()} : std::vector{4, 3},
       !found.steady_bpm && !hints.meter);
   return found;
 }

@@ -59,6 +59,9 @@ double sharpness(Attacks attacks, SteadyGrid grid, double from, double to) {
   return sum;
 }
 
+/// To the nearest half of a beat a minute.
+double rounded(double period) { return 60 / (std::round(2 * 60 / period) / 2); }
+
 /// Moves both ends of a grid onto the attacks. A tempo that is nearly round is taken to be so.
 SteadyGrid sharpen(SteadyGrid grid, Attacks attacks, double from, double to, bool keeps_period) {
   const double middle =
@@ -80,7 +83,7 @@ SteadyGrid sharpen(SteadyGrid grid, Attacks attacks, double from, double to, boo
     const auto tried = best_offset(grid.period * (1 + drift * 0.001 / (to - from)));
     best = tried.first > best.first ? tried : best;
   }
-  const double round_period = 60 / (std::round(2 * 60 / best.second.period) / 2);
+  const double round_period = rounded(best.second.period);
   const auto round = best_offset(round_period);
   const bool near = std::abs(round_period / best.second.period - 1) * (to - from) < 0.012;
   return near && round.first > 0.9 * best.first ? round.second : best.second;
@@ -90,26 +93,34 @@ SteadyGrid sharpen(SteadyGrid grid, Attacks attacks, double from, double to, boo
 
 std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks attacks,
                                       std::optional<double> known_period) {
-  constexpr double kWithin = 0.022;  // Seconds.
+  constexpr double kTight = 0.022;  // Seconds.
   constexpr double kMost = 0.85;
-  SteadyGrid grid{known_period ? *known_period : best_period(beats)};
-  grid.offset =
-      std::arg(resultant(beats, grid.period / 2)) / (2 * std::numbers::pi) * grid.period / 2;
-  const auto share_near = [&](double offset, double period) {
+  const auto share_near = [&](SteadyGrid grid, double within) {
     const auto near = [&](double beat) {
-      return std::abs(std::remainder(beat - offset, period)) < kWithin;
+      return std::abs(std::remainder(beat - grid.offset, grid.period)) < within;
     };
     return static_cast<double>(std::ranges::count_if(beats, near)) /
            static_cast<double>(beats.size());
   };
-  if (share_near(grid.offset + grid.period / 2, grid.period) >
-      share_near(grid.offset, grid.period)) {
-    grid.offset += grid.period / 2;
+  const auto place = [&](double period) {
+    const double offset = std::arg(resultant(beats, period / 2)) / (4 * std::numbers::pi) * period;
+    const SteadyGrid on{period, offset};
+    const SteadyGrid off{period, offset + period / 2};
+    return share_near(off, kTight) > share_near(on, kTight) ? off : on;
+  };
+  const SteadyGrid grid = place(known_period ? *known_period : best_period(beats));
+  if (known_period || share_near({grid.period / 2, grid.offset}, kTight) >= kMost) {
+    return sharpen(grid, attacks, beats.front(), beats.back(), known_period.has_value());
   }
-  if (!known_period && share_near(grid.offset, grid.period / 2) < kMost) {
-    return std::nullopt;
+  // A band that plays loosely to a click strays and comes back. Without one it would not stay near
+  // a round tempo for hundreds of beats.
+  constexpr std::size_t kLongSong = 256;
+  constexpr double kLoose = 0.055;
+  const SteadyGrid click = place(rounded(grid.period));
+  if (beats.size() >= kLongSong && share_near(click, std::min(kLoose, click.period / 6)) >= kMost) {
+    return sharpen(click, attacks, beats.front(), beats.back(), true);
   }
-  return sharpen(grid, attacks, beats.front(), beats.back(), known_period.has_value());
+  return std::nullopt;
 }
 
 }  // namespace beatd

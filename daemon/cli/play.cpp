@@ -1,5 +1,7 @@
 #include <spdlog/spdlog.h>
 
+#include <csignal>
+
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/display.hpp"
 #include "cli/reopening.hpp"
@@ -205,6 +207,8 @@ void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& l
   evening->run();
   leaving = true;
   evening->finish();
+  // PortAudio asserts if the sound server goes while it closes, as when a machine shuts down.
+  static_cast<void>(std::signal(SIGABRT, [](int /*signal*/) { std::_Exit(EXIT_SUCCESS); }));
 }
 
 void list_devices() {

@@ -32,6 +32,7 @@ class VirtualDevice {
   [[nodiscard]] Frame now() const { return renderer_.next_frame(); }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] Repertoires repertoires() const { return engine_.repertoires(); }
+  [[nodiscard]] const Conductor& conductor() const { return engine_.conductor(); }
   [[nodiscard]] std::uint64_t starved_blocks() const { return renderer_.starved_blocks(); }
 
  private:

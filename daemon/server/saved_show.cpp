@@ -25,7 +25,7 @@ std::filesystem::path usual_resume_file(std::string control) {
 }
 
 /// Loads it paused, so that all players can start on one frame.
-void restore_player(Daemon& daemon, const v1::SavedPlayer& player) {
+v1::Receipt restore_player(Daemon& daemon, const v1::SavedPlayer& player) {
   v1::Command load;
   load.set_player(player.name());
   *load.mutable_load() = player.load();
@@ -33,11 +33,12 @@ void restore_player(Daemon& daemon, const v1::SavedPlayer& player) {
   const Folders& media = daemon.config().media;
   const auto folders = player.confined() && !media.empty() ? std::optional(media) : std::nullopt;
   try {
-    daemon.command(load, {folders, std::make_shared<const v1::SavedPlayer>(player)});
+    return daemon.command(load, {folders, std::make_shared<const v1::SavedPlayer>(player)});
   } catch (const Error& error) {
-    daemon.command(load, {folders});
+    v1::Receipt receipt = daemon.command(load, {folders});
     spdlog::warn("player '{}' starts from the top: {}", wire::printable(player.name()),
                  error.what());
+    return receipt;
   }
 }
 
@@ -58,10 +59,24 @@ v1::SavedShow save_show(Daemon& daemon, bool click) {
 }
 
 DaemonTime restore_show(Daemon& daemon, const v1::SavedShow& show) {
+  const auto say_again = [&](bool those_for_the_daemon) {
+    const Folders& media = daemon.config().media;
+    for (const v1::Command& command : show.commands()) {
+      try {
+        if (is_daemon_command(command) == those_for_the_daemon) {
+          daemon.command(command, {media.empty() ? std::nullopt : std::optional(media)});
+        }
+      } catch (const Error& error) {
+        spdlog::warn("a command that was waiting is dropped: {}", error.what());
+      }
+    }
+  };
+  say_again(true);
   v1::Command start;
+  v1::Receipt last;
   for (const v1::SavedPlayer& player : show.players()) {
     try {
-      restore_player(daemon, player);
+      last = restore_player(daemon, player);
       if (player.play_state() == v1::Position::PLAYING) {
         v1::Command& resume = *start.mutable_batch()->add_commands();
         resume.set_player(player.name());
@@ -71,17 +86,11 @@ DaemonTime restore_show(Daemon& daemon, const v1::SavedShow& show) {
       spdlog::warn("player '{}' cannot go on: {}", wire::printable(player.name()), error.what());
     }
   }
-  const DaemonTime heard =
-      start.has_batch() ? wire::daemon_time(daemon.command(start).heard_at_ns()) : daemon_now();
-  const Folders& media = daemon.config().media;
-  for (const v1::Command& command : show.commands()) {
-    try {
-      daemon.command(command, {media.empty() ? std::nullopt : std::optional(media)});
-    } catch (const Error& error) {
-      spdlog::warn("a command that was waiting is dropped: {}", error.what());
-    }
+  if (start.has_batch()) {
+    last = daemon.command(start);
   }
-  return heard;
+  say_again(false);
+  return wire::daemon_time(last.heard_at_ns());
 }
 
 ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Command>& load)

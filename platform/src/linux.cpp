@@ -66,6 +66,13 @@ File create_private_file(const std::filesystem::path& path) {
   return File{descriptor < 0 ? nullptr : fdopen(descriptor, "wb")};
 }
 
+void allow_many_connections() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 std::vector<std::string> own_addresses() {
   std::vector<std::string> addresses;
   ifaddrs* first = nullptr;

@@ -44,6 +44,8 @@ File create_private_file(const std::filesystem::path& path) {
   return file;
 }
 
+void allow_many_connections() {}
+
 std::vector<std::string> own_addresses() { return {}; }
 
 File open_scratch_file() { return File{std::tmpfile()}; }

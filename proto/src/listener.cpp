@@ -26,6 +26,7 @@ constexpr int kQueuedMessages = 20'000;
 Listener::Listener(zmq::context_t& context, zmq::socket_type type, const std::string& endpoint,
                    std::string_view option)
     : socket_(make_socket(context, type)) {
+  platform::allow_many_connections();
   const bool publishes = type == zmq::socket_type::xpub;
   socket_.set(zmq::sockopt::linger, kLingerMs);
   socket_.set(zmq::sockopt::maxmsgsize, publishes ? kLongestSubscription : kLargestRequestFrame);

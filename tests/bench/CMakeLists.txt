@@ -15,7 +15,15 @@ target_link_libraries(bench_show PRIVATE beatd_daemon)
 add_executable(bench_client client.cpp)
 target_link_libraries(bench_client PRIVATE beatd::client fmt::fmt)
 
+add_executable(bench_sockets sockets.cpp)
+target_link_libraries(bench_sockets PRIVATE beatd_messages fmt::fmt PkgConfig::zmq)
+
+add_executable(polling_game polling_game.cpp)
+target_link_libraries(polling_game PRIVATE fmt::fmt PkgConfig::audio)
+
 if(BEATD_BUILD_LINK)
   add_executable(link_peer link_peer.cpp)
   target_link_libraries(link_peer PRIVATE ableton_link fmt::fmt)
+  add_executable(bench_stamps stamps.cpp)
+  target_link_libraries(bench_stamps PRIVATE beatd_core ableton_link fmt::fmt)
 endif()

@@ -1,6 +1,6 @@
 """The bridge's outputs, as programs that share no code with it receive them."""
 
-import json
+
 import socket
 import struct
 import subprocess
@@ -8,7 +8,7 @@ import time
 
 import numpy
 from harness import BIN, Event, bridge, daemon, jack_server, process, write_clicks
-from measures import spread, true_click_times
+from measures import errors, recording, spread
 from network import two_hosts
 
 SO_TIMESTAMPNS = 35
@@ -37,12 +37,6 @@ def osc(_):
         print(f"OSC {title}:", spread(errors(times[8:], due)))
 
 
-def errors(times, truth):
-    """In microseconds, from the nearest."""
-    truth = numpy.array(truth)
-    return numpy.array([each - truth[numpy.abs(truth - each).argmin()] for each in times]) / 1e3
-
-
 def midi(_):
     with jack_server() as (_, env), daemon("play", "--bpm", 123, device="system", env=env) as beatd:
         dump = ["timeout", 25, "stdbuf", "-oL", "jack_midi_dump", "-a"]
@@ -62,7 +56,6 @@ def link(folder):
             follower = [*net.inside("client"), BIN / "link_peer", 36]
             with process(leader), process(follower, stdout=subprocess.PIPE) as peer:
                 time.sleep(3)
-                with process([BIN / "jack_listener", 30], env=env, stdout=subprocess.PIPE) as ear:
-                    clicks = true_click_times(json.load(ear.stdout))
-                beats = [int(line.split()[0]) for line in peer.stdout]
+                with recording(30, env) as clicks:
+                    beats = [int(line.split()[0]) for line in peer.stdout]
     print("a Link peer against the recorded click:", spread(errors(clicks, beats)))

@@ -1,6 +1,7 @@
 // Times the client library against a daemon that is playing, and prints one line of JSON.
 //   bench_client timer SECONDS
 //   bench_client calls
+//   bench_client crowd CLIENTS SECONDS
 //   bench_client sync SECONDS EPOCH   This process's clock is EPOCH seconds ahead of the daemon's.
 #include <fmt/format.h>
 
@@ -66,6 +67,36 @@ void time_calls() {
   fmt::print(R"("destructor":{}}})", ns_each(1, [&] { return client.reset(), 0; }));
 }
 
+ClientTime an_hour_ahead() { return Clock::now() + 1h; }
+
+void follow_in_a_crowd(std::size_t count, beatd::Seconds length) {
+  struct Member {
+    beatd::Client client{{.clock = an_hour_ahead}};
+    beatd::Subscription beats;
+    std::int64_t next = -1;
+  };
+  std::vector<Member> crowd(count);
+  std::int64_t lost = 0;
+  for (Member& member : crowd) {
+    member.beats = member.client.on("beat/", [&](const beatd::Event& beat) {
+      lost += member.next >= 0 && beat.index != member.next ? 1 : 0;
+      member.next = beat.index + 1;
+    });
+  }
+  for (const auto end = Clock::now() + length; Clock::now() < end;) {
+    std::ranges::for_each(crowd, [](Member& member) { member.client.poll(); });
+    std::this_thread::sleep_for(100ms);
+  }
+  double worst = 0;
+  int not_following = 0;
+  for (const Member& member : crowd) {
+    const auto health = member.client.health();
+    not_following += health.connection != beatd::Connection::following || member.next < 0 ? 1 : 0;
+    worst = std::max(worst, std::abs(to_seconds(health.clock_offset + 1h)) * 1e6);
+  }
+  fmt::print(R"({{"lost":{},"not_following":{},"worst_error_us":{}}})", lost, not_following, worst);
+}
+
 /// Runs 50 ppm fast.
 ClientTime skewed(ClientTime time) { return time + time.time_since_epoch() / 20'000; }
 
@@ -99,6 +130,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.at(0) == "timer") {
     time_timer(beatd::Seconds{std::stod(words.at(1))});
+  } else if (words.at(0) == "crowd") {
+    follow_in_a_crowd(std::stoul(words.at(1)), beatd::Seconds{std::stod(words.at(2))});
   } else if (words.at(0) == "sync") {
     measure_sync(beatd::Seconds{std::stod(words.at(1))},
                  std::chrono::seconds{std::stol(words.at(2))});

@@ -1,5 +1,5 @@
-// An outside witness: a JACK client that records when clicks leave PortAudio's output. It shares
-// no code with beatd. Usage: jack_listener SECONDS. Prints one line of JSON.
+// An outside witness: a JACK client that records when clicks leave an output. It shares no code
+// with beatd. Usage: jack_listener SECONDS [PORT]. Prints one line of JSON.
 #include <fmt/format.h>
 #include <jack/jack.h>
 
@@ -36,7 +36,7 @@ struct Recorder {
 
 int main(int argc, char** argv) {
   jack_client_t* client = jack_client_open("listener", JackNoStartServer, nullptr);
-  if (argc != 2 || client == nullptr) {
+  if (argc < 2 || client == nullptr) {
     return EXIT_FAILURE;
   }
   Recorder recorder;
@@ -44,7 +44,8 @@ int main(int argc, char** argv) {
   recorder.clicks.reserve(100'000);
   recorder.input = jack_port_register(client, "in", JACK_DEFAULT_AUDIO_TYPE, JackPortIsInput, 0);
   jack_set_process_callback(client, Recorder::process, &recorder);
-  if (jack_activate(client) != 0 || jack_connect(client, "PortAudio:out_0", "listener:in") != 0) {
+  if (jack_activate(client) != 0 ||
+      jack_connect(client, argc > 2 ? argv[2] : "PortAudio:out_0", "listener:in") != 0) {
     return EXIT_FAILURE;
   }
   std::this_thread::sleep_for(std::chrono::duration<double>(std::strtod(argv[1], nullptr)));

@@ -85,8 +85,10 @@ double residue_db(const Run& run, double hertz) {
   return 10 * std::log10(power / 24'000);
 }
 
-void compare(double speed) {
-  for (const auto& [name, resample] : {std::pair{"beatd", &ours}, {"soxr VR", &theirs}}) {
+/// As a JSON object.
+std::string compare(double speed) {
+  std::string json = fmt::format(R"({{"speed":{})", speed);
+  for (const auto& [name, resample] : {std::pair{"beatd", &ours}, {"soxr", &theirs}}) {
     std::vector<double> times;
     double worst = -200;
     for (const double hertz : {100, 1000, 5000, 10'000, 15'000, 19'000, 21'000, 22'000, 23'500}) {
@@ -99,16 +101,16 @@ void compare(double speed) {
       worst = std::max(worst, residue_db(run, hertz * speed));
     }
     std::ranges::sort(times);
-    fmt::print("speed {:<4} {:<8} {:5.1f} ns a stereo frame, worst noise or alias {:.0f} dB\n",
-               speed, name, times[times.size() / 2], worst);
+    json +=
+        fmt::format(R"(,"{0}_ns":{1:.1f},"{0}_db":{2:.0f})", name, times[times.size() / 2], worst);
   }
+  return json + "}";
 }
 
 }  // namespace
 }  // namespace beatd::test
 
 int main() {  // NOLINT(bugprone-exception-escape)
-  for (const double speed : {1.1, 0.5, 2.0, 3.7}) {
-    beatd::test::compare(speed);
-  }
+  using beatd::test::compare;
+  fmt::print("[{},{},{},{}]\n", compare(0.5), compare(1.1), compare(2), compare(3.7));
 }

@@ -1,8 +1,9 @@
-"""The benchmarks behind docs/performance.md. Name some to run only those."""
+"""The benchmarks behind docs/performance.md. Without names, those of its table."""
 
 import contextlib
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,37 +13,19 @@ from pathlib import Path
 import numpy
 import zmq
 from bridges import link, midi, osc
+from faults import neighbours, outages
 from games import calls, duel
-from harness import BIN, REAL_SONG, Event, Request, daemon, jack_server, process, run, write_clicks
+from harness import BIN, REAL_SONG, Request, daemon, process, run, write_clicks
 from listening import beats, chords, pitch, tempos
-from measures import spread, true_click_times
+from load import commands, crowd, launch, playing, requests, subscribers
+from measures import client, spread
 from network import DAEMON_ADDRESS, two_hosts
+from peers import heard, hosts, resampler, stamps
+from soak import soak
+from table import print_table
 
-
-def client(beatd, *arguments, prefix=()):
-    env = dict(os.environ, BEATD_ENDPOINT=beatd.control)
-    return process([*prefix, BIN / "bench_client", *arguments], env=env, stdout=subprocess.PIPE)
-
-
-def heard(folder):
-    song = write_clicks(folder / "clicks.wav", 48000, 12000, 8)
-    with jack_server() as (_, env):
-        with daemon("play", song, "--bpm", 240, "--loop", device="system", env=env) as beatd:
-            subscriber = beatd.subscribe("beat/")
-            with process([BIN / "jack_listener", 40], env=env, stdout=subprocess.PIPE) as listener:
-                messages = [(subscriber.recv_multipart(), time.monotonic_ns()) for _ in range(164)]
-                clicks = true_click_times(json.load(listener.stdout))
-            dropouts = beatd.ask(status={}).status.dropouts
-    stamps = numpy.array([Event.FromString(frames[1]).heard_at_ns for frames, _ in messages])
-    arrivals = numpy.array([arrival for _, arrival in messages])
-    nearest = [numpy.abs(stamps - click).argmin() for click in clicks]
-    print("heard_at_ns against the recorded click:", spread((stamps[nearest] - clicks) / 1e3))
-    print("arrival at a Python subscriber:", spread((arrivals[nearest] - clicks) / 1e3))
-    print("dropouts:", dropouts)
-
-
-def resampler(_):
-    subprocess.run([BIN / "bench_resampler"], check=True)
+TABLE = (heard, stamps, hosts, requests, subscribers, crowd, resampler, commands, launch, playing)
+TABLE += (outages, neighbours)
 
 
 def show(folder):
@@ -113,13 +96,6 @@ def scale(folder):
             print(f"{count} cues: answering {time.perf_counter() - start:.3f} s after launch")
             print("  position", round_trips(beatd, 2000, position={}))
             print("  seek", round_trips(beatd, 50, command={"seek": {"seconds": 1}}))
-    for minutes in (3, 30):
-        song = folder / "long.ogg"
-        subprocess.run(["sox", "-n", "-c2", song, "synth", f"{minutes}:00", "sine"], check=True)
-        with daemon("play", song, "--bpm", 120) as beatd:
-            beatd.ctl("seek", f"{minutes - 1}min")
-            facts = Path(f"/proc/{beatd.process.pid}/status").read_text()
-            print(f"{minutes}-minute Ogg: peak memory {facts.split('VmHWM:')[1].split()[0]} kB")
     start = time.perf_counter()
     run("beatd", "render", REAL_SONG, "--bpm", 140, "--watch", "beat/", check=True)
     print(f"render of a 175 s Ogg, 44.1 to 48 kHz: {time.perf_counter() - start:.2f} s")
@@ -158,18 +134,22 @@ def maps(folder):
 
 
 def main():
-    sections = (heard, resampler, show, library, sync, scale, maps, osc, midi, link, calls, duel)
-    sections += (beats, tempos, pitch, chords)
-    benchmarks = {each.__name__: each for each in sections}
+    others = (show, library, sync, scale, maps, osc, midi, link, calls, duel)
+    others += (beats, tempos, pitch, chords, soak)
+    benchmarks = {each.__name__: each for each in TABLE + others}
+    if unknown := set(sys.argv[1:]) - set(benchmarks):
+        sys.exit(f"there is no benchmark named {unknown.pop()}; there are {', '.join(benchmarks)}")
+    resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         # An idle virtual CPU wakes milliseconds late. These loops run only when nothing else would.
         for core in os.sched_getaffinity(0):
             spin = f"while [ -d /proc/{os.getpid()} ]; do :; done"
             stack.enter_context(process(["taskset", "-c", core, "chrt", "-i", 0, "sh", "-c", spin]))
-        for name in sys.argv[1:] or benchmarks:
+        for name in sys.argv[1:] or [each.__name__ for each in TABLE]:
             print(f"== {name}", flush=True)
             benchmarks[name](folder)
+    print_table()
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ TEST(DaemonConfiguration, IsReadAndChecked) {
   const auto error = [&](std::string_view text) {
     return error_of([&] { config.read(folder.write("b.toml", text)); });
   };
-  EXPECT_THAT(error("\ndevise = 'x'"), HasSubstr("b.toml:2: 'devise' is not a setting"));
+  EXPECT_THAT(error("\ndevise = 'x'"), HasSubstr("b.toml:2: there is no setting named 'devise'"));
   EXPECT_THAT(error("latency = 20"), HasSubstr("give a unit"));
   EXPECT_THAT(error("device = null"), HasSubstr("b.toml:1:"));
 }

@@ -8,6 +8,7 @@
 #include "cli/report.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
+#include "fuzz/wire_targets.hpp"
 #include "import/score_builder.hpp"
 
 namespace beatd::test {
@@ -38,6 +39,11 @@ inline FuzzTarget text_target(MapFile (*read)(std::string_view, const MapOptions
 inline std::map<std::string, FuzzTarget> fuzz_targets() {
   return {
       {"table", [](std::string_view bytes) { use_map(read_map_bytes(bytes, fuzz_options())); }},
+      {"request", fuzz_request},
+      {"topic", fuzz_topic},
+      {"plan", fuzz_plan},
+      {"score", fuzz_score_bytes},
+      {"resume", fuzz_resume},
       {"json", text_target(read_json_table)},
       {"pro_tools", text_target(read_pro_tools)},
       {"osu", text_target(read_osu)},

@@ -31,6 +31,13 @@ def run(program, *arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE * 2, **options)
 
 
+def eventually(holds):
+    limit = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < limit, "it never came true"
+        time.sleep(0.01)
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
@@ -164,15 +171,31 @@ def free_port(kind=sockets.SOCK_STREAM):
 
 
 @contextlib.contextmanager
-def jack_server(frames=512):
+def jack_server(frames=512, rate=48000):
     """A JACK server with no sound card. Yields its process and the environment that finds it."""
     # JACK has eight slots for servers, and frees that of a killed one only for its namesake.
     name = "beatd-test"
     env = dict(os.environ, JACK_DEFAULT_SERVER=name, JACK_NO_AUDIO_RESERVATION="1")
-    command = ["jackd", "-n", name, "-d", "dummy", "-r", 48000, "-p", frames]
+    command = ["jackd", "-n", name, "-d", "dummy", "-r", rate, "-p", frames]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with process(command, env=env, **quiet) as server:
         subprocess.run(["jack_wait", "-w", "-t", str(PATIENCE)], env=env, check=True, **quiet)
+        yield server, env
+
+
+@contextlib.contextmanager
+def pulse_server(folder):
+    """A PulseAudio server with a null sink and a private socket, reached through ALSA's plugin."""
+    socket = folder / "pulse"
+    socket.unlink(missing_ok=True)
+    env = dict(os.environ, HOME=folder, XDG_RUNTIME_DIR=folder / "run")
+    env.update(PULSE_SERVER=f"unix:{socket}", DBUS_SESSION_BUS_ADDRESS="disabled:")
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"]
+    command += ["-L", "module-null-sink"]
+    command += ["-L", f"module-native-protocol-unix socket={socket} auth-anonymous=1"]
+    (folder / "run").mkdir(mode=0o700, exist_ok=True)
+    with process(command, env=env, stderr=subprocess.DEVNULL) as server:
+        eventually(socket.exists)
         yield server, env
 
 

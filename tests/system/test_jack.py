@@ -3,14 +3,14 @@
 import subprocess
 import unittest
 
-from harness import BIN, REAL_SONG, Case, daemon, jack_server, json_lines, receive, receive_until
+from harness import BIN, REAL_SONG, Case, daemon, jack_server, json_lines, receive
 from harness import run, write_clicks
 
 
 class ThroughJack(Case):
     def setUp(self):
         super().setUp()
-        self.server, self.env = self.enterContext(jack_server(1024))
+        _, self.env = self.enterContext(jack_server(1024))
 
     def play(self, *arguments):
         return daemon("play", *arguments, device="system", env=self.env)
@@ -35,16 +35,6 @@ class ThroughJack(Case):
             command = [BIN / "jack_listener", "2"]
             heard = subprocess.run(command, env=self.env, capture_output=True, timeout=60)
         self.assertGreater(len(json_lines(heard.stdout)[0]["clicks"]), 0)
-
-    def test_it_says_so_and_can_exit_when_the_server_goes(self):
-        with self.play("--bpm", 120) as beatd:
-            status = beatd.subscribe("status/")
-            self.server.terminate()
-            receive_until(status, lambda event: event.name == "device_lost")
-            self.assertFalse(beatd.ask(status={}).status.device_running)
-            self.assert_fails_with(beatd.ctl("pause"), "not running")
-            beatd.process.terminate()
-            self.assertEqual(beatd.process.wait(30), 0)
 
     def test_an_unknown_device_is_one_clear_line(self):
         endpoints = ["--events", "tcp://127.0.0.1:*", "--control", "tcp://127.0.0.1:*"]

@@ -64,6 +64,17 @@ class Listening(Case):
         self.assertAlmostEqual(found["quarters"][0], 0.35, delta=0.005)
         self.assertGreater(found["confidence"], 0.6)
 
+    def test_a_metronome_starts_its_bars_on_its_accents_or_else_on_its_first_click(self):
+        def click(hertz):
+            return np.pad(tone(hertz, 0.02), (0, RATE * 48 // 100))
+
+        for bar, downbeat in (([1000] * 4, 1), ([1000, 1500, 1000], 1.5)):
+            sound = np.concatenate([np.zeros(RATE), *map(click, bar * 8)])
+            found = self.analyze(self.wav("clicks.wav", sound))
+            self.assertEqual((found["bpm"], found["meter"]), (120, f"{len(bar)}/4"))
+            bars = [beat["seconds"] for beat in found["beats"] if beat["beat_in_bar"] == 1]
+            self.assertLess(min(abs(np.array(bars) - downbeat)), 0.005)
+
     def test_hints_settle_the_tempo_and_the_meter(self):
         song = self.song()
         self.assertEqual(self.analyze(song, "--bpm", "50-80")["bpm"], 64)

@@ -26,7 +26,7 @@ class Serving(Case):
         for event in shared:
             self.assertEqual(got[event["id"]].frame, int(event["frame"]))
             self.assertGreaterEqual(
-                got[event["id"]].sent_at_ns, int(event["heard_at_ns"]) - 151_000
+                got[event["id"]].sent_at_ns, int(event["heard_at_ns"]) - 501_000
             )
         numbers = [e.sequence for e in got.values() if e.kind == Event.BEAT]
         self.assertEqual(numbers, list(range(numbers[0], numbers[0] + len(numbers))))

@@ -50,6 +50,8 @@ std::error_code replace_file(const std::filesystem::path& path, std::string_view
 /// Null, with errno set, if it exists or cannot be made.
 File create_private_file(const std::filesystem::path& path);
 
+/// Lifts the usual limit of about a thousand open files, as far as is permitted.
+void allow_many_connections();
 /// The IP addresses of this machine's interfaces, as far as they can be known.
 std::vector<std::string> own_addresses();
 
