@@ -178,7 +178,8 @@ void AudioClock::fit_phase() {
     shift = second < -threshold ? 0 : second;
   }
   if (settled && shift > 0) {
-    shift /= 16;  // Rising means only that the best reading left the window.
+    // Rising mostly means that the best reading left the window. Beyond the jitter, it is real.
+    shift = shift / 512 + std::max(0.0, shift - jitter_ns_ / 2) / 16;
   }
   const Frame newest = recent_.back().frame;
   line_.heard_at = line_.time_of(newest) + Nanoseconds{std::llround(shift)};

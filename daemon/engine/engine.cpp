@@ -59,10 +59,30 @@ void Engine::set_click(bool on) {
 }
 
 void Engine::propose() {
+  auto flight = prepare_flight();
+  // A callback has begun meanwhile. To wait for the next to say so would cost a whole buffer.
+  if (flight && flight->mix->first_changed < renderer_.next_frame()) {
+    take_back(std::move(*flight));
+    flight = prepare_flight();
+  }
+  if (flight) {
+    renderer_.offer(*flight->mix);
+    flight_ = std::move(flight);
+  }
+}
+
+void Engine::take_back(Flight flight) {
+  spare_blocks_ = std::move(flight.mix->blocks);
+  for (auto job = flight.jobs.rbegin(); job != flight.jobs.rend(); ++job) {
+    waiting_.push_front(std::move(job->first));
+  }
+}
+
+std::optional<Engine::Flight> Engine::prepare_flight() {
   const Frame next = renderer_.next_frame();
   const bool running_low = next >= top_up_at_;
   if (flight_ || (waiting_.empty() && !running_low && !analyst_.has_news())) {
-    return;
+    return std::nullopt;
   }
   Flight flight{.conductor = conductor_};
   Mix& mix = *flight.mix;
@@ -82,7 +102,7 @@ void Engine::propose() {
     plan->version = mix.plan ? mix.plan->version + 1 : 1;
     mix.plan = std::move(plan);
   } else if (!running_low) {
-    return;
+    return std::nullopt;
   }
 
   const FrameCount ahead = frames(flight.jobs.empty() ? kLoadAhead : kLoadForCommand);
@@ -92,8 +112,7 @@ void Engine::propose() {
   if (click_) {
     mix.metronome = Metronome(*mix.plan, next, from + ahead);
   }
-  renderer_.offer(mix);
-  flight_ = std::move(flight);
+  return flight;
 }
 
 void Engine::take_jobs(Flight& flight) {
@@ -160,10 +179,7 @@ void Engine::collect() {
   flight_.reset();
   if (!*taken) {
     margin_ = std::min(2 * margin_ + frames(2ms), frames(1s));
-    spare_blocks_ = std::move(flight.mix->blocks);
-    for (auto job = flight.jobs.rbegin(); job != flight.jobs.rend(); ++job) {
-      waiting_.push_front(std::move(job->first));
-    }
+    take_back(std::move(flight));
     return;
   }
   margin_ = 0;

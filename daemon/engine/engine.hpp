@@ -44,8 +44,10 @@ class Engine {
   /// As of the last plan that was taken.
   [[nodiscard]] Repertoires repertoires() const { return conductor_.repertoires(); }
   [[nodiscard]] const Conductor& conductor() const { return conductor_; }
-  /// Whether something waits on the callback or a decoder, and should be looked at again soon.
-  [[nodiscard]] bool busy() const { return flight_ || !waiting_.empty(); }
+  /// Whether a command waits on the callback or a decoder, and should be looked at again soon.
+  [[nodiscard]] bool busy() const {
+    return !waiting_.empty() || !playing_->plan || (flight_ && !flight_->jobs.empty());
+  }
 
  private:
   struct Flight {
@@ -55,6 +57,9 @@ class Engine {
     Frame top_up_at{};
   };
 
+  std::optional<Flight> prepare_flight();
+  /// Its jobs will be tried again.
+  void take_back(Flight flight);
   void publish();
   void take_jobs(Flight& flight);
   /// False if the job must wait for audio to be decoded.

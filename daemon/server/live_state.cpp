@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A busy machine can hold a callback back for a good while, but not for this long.
-constexpr Nanoseconds kDevicePatience = 190ms;
+constexpr Nanoseconds kDevicePatience = 180ms;
 
 }  // namespace
 

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kHeartbeatEvery = 500ms;
 /// How often the clock is looked at for dropouts while nothing is due.
-constexpr auto kLongestSleep = 25ms;
+constexpr auto kLongestSleep = 50ms;
 /// zmq_poll counts whole milliseconds, so the last of a wait is left to a finer sleep.
 constexpr auto kFineWait = 2ms;
 /// Messages are built this long before they leave, so that only the send is left.

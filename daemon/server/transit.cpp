@@ -47,7 +47,8 @@ void Transit::run(const std::stop_token& stop) {
     }
     if (std::vector sorted(trips.begin(), trips.end()); sorted.size() >= kFewestTrips) {
       std::ranges::sort(sorted);
-      usual_ = std::min<Nanoseconds>(sorted[sorted.size() / 2], kLongestTransit);
+      // Not the median: on a busy machine that would tell of this thread, not of the trip.
+      usual_ = std::min<Nanoseconds>(sorted[sorted.size() / 3], kLongestTransit);
     }
   }
 }

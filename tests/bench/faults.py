@@ -41,6 +41,7 @@ def outages(folder):
                 if how == signal.SIGSTOP:
                     server.send_signal(signal.SIGCONT)
                 else:
+                    server.wait()
                     server, _ = stack.enter_context(server_of())
                 back = milliseconds_until(events, lambda event: event.kind == Event.BEAT)
                 print(f"{title}: told in {told[-1]:.0f} ms, playing {back:.0f} ms after its return")

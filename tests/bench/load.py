@@ -1,5 +1,6 @@
 """What the daemon costs, and how it bears a crowd."""
 
+import collections
 import contextlib
 import json
 import os
@@ -9,7 +10,7 @@ import time
 
 import numpy
 import zmq
-from harness import BIN, REAL_SONG, Request, daemon, jack_server, process, write_clicks
+from harness import BIN, REAL_SONG, Request, daemon, jack_server, process, run, write_clicks
 from measures import client, cpu_percent, errors, megabytes, output_of, recording, spread
 from network import DAEMON_ADDRESS, two_hosts
 from table import against, row, under
@@ -61,11 +62,11 @@ def crowd(_):
             with daemon(
                 "play", "--bpm", bpm, host=DAEMON_ADDRESS, prefix=net.inside("daemon")
             ) as beatd:
-                with client(beatd, "crowd", 1000, 36, prefix=net.inside("client")) as child:
-                    print("while they join:", f"{cpu_percent(beatd.process, 15):.1f}% of a core")
-                    before = sent_bytes()
-                    cpu.append(cpu_percent(beatd.process, 20))
-                    traffic[bpm] = (sent_bytes() - before) / 20 / 1000
+                with client(beatd, "crowd", 1000, 52, prefix=net.inside("client")) as child:
+                    print("while they join:", f"{cpu_percent(beatd.process, 20):.1f}% of a core")
+                    before, start = sent_bytes(), time.monotonic()
+                    cpu.append(cpu_percent(beatd.process, 30))
+                    traffic[bpm] = (sent_bytes() - before) / (time.monotonic() - start) / 1000
                     result = json.load(child.stdout)
                 print(bpm, "BPM:", result, f"{megabytes(beatd.process):.0f} MB")
                 worst.append(result)
@@ -76,8 +77,8 @@ def crowd(_):
         "Their sync",
         f"{behind} lost beats or clients, worst clock {error:.0f} µs",
         "",
-        "all in sync",
-        behind == 0,
+        "all within 1 ms",
+        behind == 0 and error < 1000,
     )
     rates = f"{traffic[60]:,.0f} and {traffic[960]:,.0f} bytes a second"
     row(
@@ -123,41 +124,56 @@ def long_songs(folder):
         else:
             subprocess.run(["sox", "-V1", REAL_SONG, short], check=True)
             subprocess.run(["sox", "-V1", short, long, "repeat", "40"], check=True)
-        yield "3 minutes", short
-        yield "2 hours", long
+        yield short
+        yield long
         long.unlink()
 
 
+def first_sound(song, *options, **where):
+    """The median time from the launch, in ms, and the peak of memory, without a server's."""
+    times = []
+    for attempt in range(5):
+        start = time.monotonic_ns()
+        with daemon("play", song, *options, **where) as beatd:
+            now = beatd.ask(position={}).position
+            times.append((now.heard_at_ns - start) / 1e6 - now.position.seconds * 1e3)
+            if attempt == 0:  # The seek waits until that much has been decoded.
+                beatd.ask(command={"seek": {"seconds": 7000 if song.stem == "long" else 170}})
+                memory = megabytes(beatd.process, "VmHWM") - megabytes(beatd.process, "RssShmem")
+    return numpy.median(times), memory
+
+
 def launch(folder):
-    slowest, largest = {}, {}
+    results = collections.defaultdict(list)
     with jack_server() as (_, env):
         env["XDG_CACHE_HOME"] = folder / "cache"
-        for length, song in long_songs(folder):
-            subprocess.run(
-                [BIN / "beatd", "analyze", song], env=env, capture_output=True, check=True
-            )
+        start = time.monotonic()
+        run("beatd", "devices", env=env)
+        print(f"starting and ending PortAudio alone: {(time.monotonic() - start) * 1e3:.0f} ms")
+        # ALSA's JACK plugin makes PortAudio join the server twice more, only to list devices.
+        (folder / "alsa.conf").write_text("pcm {}\n")
+        routes = {
+            "null device": {"env": env},
+            "JACK alone": {
+                "device": "system",
+                "env": dict(env, ALSA_CONFIG_PATH=folder / "alsa.conf"),
+            },
+            "JACK with ALSA's plugins": {"device": "system", "env": env},
+        }
+        for song in long_songs(folder):
+            run("beatd", "analyze", song, env=env, check=True)
             os.sync()
-            for tempo in (["--bpm", 140], []):
-                times = []
-                for attempt in range(5):
-                    start = time.monotonic_ns()
-                    with daemon("play", song, *tempo, device="system", env=env) as beatd:
-                        now = beatd.ask(position={}).position
-                        times.append((now.heard_at_ns - start) / 1e6 - now.position.seconds * 1e3)
-                        if attempt == 4:  # The seek waits until that much has been decoded.
-                            beatd.ask(
-                                command={"seek": {"seconds": 7000 if "long" in song.name else 170}}
-                            )
-                            memory = megabytes(beatd.process, "VmHWM")
-                took = numpy.median(times)
-                print(
-                    f"{song.name}, {'given' if tempo else 'cached'}: {took:.0f} ms, {memory:.0f} MB"
-                )
-                slowest[length] = max(slowest.get(length, 0), took)
-                largest[length] = max(largest.get(length, 0), memory)
-    for length in slowest:
-        under(f"Launch to first sound, {length}, slowest format", slowest[length], 150, "ms")
-        under(f"Memory, {length}", largest[length], 100, "MB")
+            for route, where in routes.items():
+                for tempo in (["--bpm", 140], []):
+                    took, memory = first_sound(song, *tempo, **where)
+                    print(
+                        f"{song.name}, {route}, {tempo or 'cached'}: {took:.0f} ms, {memory:.0f} MB"
+                    )
+                    results[route].append((took, memory))
+    for route, figures in results.items():
+        under(f"Launch to first sound, worst song, {route}", max(figures)[0], 150, "ms")
+    largest = max(memory for figures in results.values() for _, memory in figures)
+    under("Memory, worst song", largest, 100, "MB")
 
 
 def playing(_):
@@ -166,9 +182,8 @@ def playing(_):
             command = [BIN / "bench_sockets", "subscribe", beatd.events, 10, 100]
             with process(command, stdout=subprocess.DEVNULL):
                 time.sleep(3)
-                under(
-                    "Playing an Ogg to 10 subscribers",
-                    cpu_percent(beatd.process, 30),
-                    1,
-                    "% of a core",
-                )
+                ours = cpu_percent(beatd.process, 30)
+            with process([BIN / "jack_listener", 20], env=env) as bare_client:
+                time.sleep(2)
+                print(f"a bare JACK client: {cpu_percent(bare_client, 15):.2f}% of a core")
+    under("Playing an Ogg to 10 subscribers", ours, 1, "% of a core")

@@ -98,12 +98,22 @@ def generated_trace(stalls=0.0, dropouts=0.0, ppm=0):
 
 
 def recorded_trace():
-    """The truth is the line under the wake-ups, which is fitted to all of them afterwards."""
-    with jack_server() as (_, env), daemon("serve", device="system", env=env):
-        woke = numpy.array(output_of(BIN / "jack_listener", 60, env=env)["wake_ups"], dtype=float)
-    grid = numpy.arange(len(woke)) * 512e9 / 48000
-    # After an xrun the server's timeline steps later, and never earlier.
-    return woke, grid + numpy.minimum.accumulate((woke - grid)[::-1])[::-1]
+    """The truth is the line under the wake-ups, through the earliest of its first and last third. An xrun
+    would break that line, so the recording is made again if there is one."""
+    for _ in range(5):
+        with jack_server() as (_, env), daemon("serve", device="system", env=env) as beatd:
+            with process([BIN / "jack_listener", 40], env=env, stdout=subprocess.PIPE) as ear:
+                time.sleep(2)
+                dropouts = beatd.ask(status={}).status.dropouts
+                time.sleep(37)
+                smooth = dropouts == beatd.ask(status={}).status.dropouts
+                woke = numpy.array(json.load(ear.stdout)["wake_ups"][200:-100], dtype=float)
+        if smooth:
+            break
+    cycles = numpy.arange(len(woke))
+    late = woke - cycles * 512e9 / 48000
+    ends = [part[late[part].argmin()] for part in numpy.array_split(cycles, 3)[::2]]
+    return woke, numpy.polyval(numpy.polyfit(ends, woke[ends], 1), cycles)
 
 
 def stamps(_):

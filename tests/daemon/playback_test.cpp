@@ -187,7 +187,7 @@ TEST(Playback, TheMetronomeStartsOnEachBeat) {
   EXPECT_EQ(stage.audio[221'538], 0.5);
 }
 
-TEST(Engine, PlansFromALaterFrameWhenTheCallbackRefusesAMix) {
+TEST(Engine, PlansAgainAtOnceWhenACallbackHasOvertakenIt) {
   Renderer renderer;
   std::vector<std::uint64_t> announced;
   Engine engine(
@@ -204,15 +204,28 @@ TEST(Engine, PlansFromALaterFrameWhenTheCallbackRefusesAMix) {
   std::optional<Frame> landed;
   engine.submit({{.steps = {{action::Load{song(score_at(120), audio)}}}},
                  [&](const Outcome& outcome) { landed = std::get<Receipt>(outcome).frame; }});
-  for (int turn = 0; turn < 2; ++turn) {
-    EXPECT_THAT(announced, IsEmpty());
-    engine.propose();
-    renderer.render(block, {});
-    engine.collect();
-  }
+  engine.propose();
+  renderer.render(block, {});
+  engine.collect();
   EXPECT_THAT(announced, ElementsAre(1));
-  ASSERT_GT(landed, Frame{512});
-  EXPECT_EQ(std::ranges::find(block, 1.0F) - block.begin(), 2 * (landed->index - 512));
+  EXPECT_EQ(landed, Frame{256});
+  EXPECT_EQ(block.front(), 1.0F);
+}
+
+TEST(Renderer, RefusesAMixWhoseFirstChangeHasBeenRendered) {
+  Renderer renderer;
+  std::vector<float> block(512);
+  Mix mix;
+  mix.plan = std::make_shared<const Plan>(Conductor({}, 0).unroll());
+  mix.first_changed = Frame{255};
+  renderer.render(block, {});
+  renderer.offer(mix);
+  renderer.render(block, {});
+  EXPECT_EQ(renderer.verdict(), false);
+  mix.first_changed = Frame{512};
+  renderer.offer(mix);
+  renderer.stand_in();
+  EXPECT_EQ(renderer.verdict(), true);
 }
 
 TEST(Loader, HoldsOnlyWhatIsNearHoweverLongTheSong) {

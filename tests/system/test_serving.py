@@ -99,7 +99,10 @@ class Serving(Case):
             loaded = beatd.ctl("load", "clicks.wav", "--paused", cwd=self.folder)
             self.assertIn("steady 120 BPM in 4/4, first downbeat at 0:00.000", loaded.stderr)
             beatd.ctl("seek", "1.5s")
-            self.assertEqual(beatd.ctl("position").stdout, "paused  clicks  0:01.500  no tempo\n")
+            self.assertEqual(
+                beatd.ctl("position").stdout,
+                "paused  clicks  0:01.500  bar 1 beat 4  120 BPM 4/4\n",
+            )
             beatd.ctl("latency", "-15ms")
             self.assertEqual(beatd.ask(status={}).status.extra_latency_ns, -15_000_000)
             self.assertEqual(beatd.ctl("quit").returncode, 0)
