@@ -38,6 +38,15 @@ struct Arguments {
     if (!config_file.empty()) {
       config.read(config_file);
     }
+    const auto given = [&](std::string_view key) {
+      return std::ranges::count(settings, key, &decltype(settings)::value_type::first) > 0;
+    };
+    if (given("media")) {
+      config.media.clear();
+    }
+    if (given("allow")) {
+      config.allowed_keys.clear();
+    }
     for (const auto& [key, value] : settings) {
       config.set(key, value);
     }
@@ -215,7 +224,8 @@ int run(std::vector<std::string> words, const Launch& launch) {
     arguments.play.load = arguments.load();
   }
   if (play || serve) {
-    run_daemon(arguments.config(), arguments.play, launch);
+    run_daemon(launch.handover ? DaemonConfig::taken_over(*launch.handover) : arguments.config(),
+               arguments.play, launch);
   } else if (probe) {
     probe_device(arguments.config().device);
   } else if (offline) {

@@ -36,7 +36,7 @@ std::vector<std::string> screen(const Client& client, const Options& options) {
   const auto position = client.position(options.player);
   if (!position) {
     return {health.connection == Connection::none
-                ? "waiting for a daemon at " + options.endpoint
+                ? "waiting for a daemon, or for its audio device, at " + options.endpoint
                 : "there is no player named " + wire::printable(options.player)};
   }
   const v1::Position shown = wire::to_proto(*position);

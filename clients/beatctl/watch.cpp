@@ -36,7 +36,8 @@ class Watcher {
       const bool none = client_.health().connection == Connection::none;
       if (none != absent && (!none || client_.now() - started > 1s)) {
         absent = none;
-        fmt::print(stderr, "beatctl: {} {}\n", none ? "waiting for a daemon at" : "connected to",
+        fmt::print(stderr, "beatctl: {} {}\n",
+                   none ? "waiting for a daemon, or for its audio device, at" : "connected to",
                    options_.endpoint);
       }
       show_status(!none);

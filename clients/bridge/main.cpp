@@ -161,8 +161,10 @@ void run_rig(const Rig& rig) {
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
     if (const bool now = client.health().connection != Connection::none;
         std::exchange(connected, now) != now) {
-      spdlog::info("{} {}", now ? "following the daemon at" : "waiting for a daemon at",
-                   rig.endpoint);
+      spdlog::info(
+          "{} {}",
+          now ? "following the daemon at" : "waiting for a daemon, or for its audio device, at",
+          rig.endpoint);
     }
   }
 }

@@ -30,7 +30,7 @@ Dispatcher::Dispatcher(Selector selector, Lead lead, DaemonTime joined_at)
 
 std::vector<Dispatch> Dispatcher::poll(const Timeline& timeline, DaemonTime now) {
   std::vector<Dispatch> out;
-  if (timeline.plan != plan_ || timeline.clock.jumps != clock_jumps_ || lead_changed_) {
+  if (timeline.plan != plan_ || timeline.clock.jumps != clock_jumps_ || needs_review_) {
     adopt(timeline, now, out);
   } else if (now >= next_scan_) {
     scan(timeline.clock, now);
@@ -53,7 +53,20 @@ DaemonTime Dispatcher::next_due(const ClockMap& clock) const {
 
 void Dispatcher::set_lead(Lead lead) {
   lead_ = lead;
-  lead_changed_ = true;
+  needs_review_ = true;
+}
+
+std::vector<Dispatch> Dispatcher::hold(Frame unrendered, DaemonTime now) {
+  std::vector<Dispatch> out;
+  for (auto& [key, entry] : announced_) {
+    if (!entry.silent && !entry.held && entry.event.frame >= unrendered) {
+      entry.held = true;
+      entry.event.revision = Revision::held;
+      out.push_back({entry.event, now});
+      needs_review_ = true;
+    }
+  }
+  return out;
 }
 
 std::vector<Dispatch> Dispatcher::abandon(DaemonTime now) {
@@ -73,7 +86,7 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
   const bool joining = plan_ == nullptr;
   std::set<std::pair<EventKey, Frame>> foreseen;
   for (const Waiting& waiting : waiting_) {
-    if (!waiting.late && !lead_changed_) {
+    if (!waiting.late && !needs_review_) {
       foreseen.emplace(waiting.event.key, waiting.due_frame);
     }
   }
@@ -89,7 +102,7 @@ void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dis
   revise(timeline, now, out);
   plan_ = timeline.plan;
   clock_jumps_ = clock.jumps;
-  lead_changed_ = false;
+  needs_review_ = false;
 
   const DaemonTime oldest = std::max(polled_at_ - memory(), now - kPlanReach);
   scanned_to_ = std::max(clock.frame_at(oldest).floor(), forgotten_to_);

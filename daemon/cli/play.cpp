@@ -6,6 +6,7 @@
 #include "beatd/wire/display.hpp"
 #include "cli/reopening.hpp"
 #include "cli/subcommands.hpp"
+#include "server/resume_file.hpp"
 #include "server/saved_show.hpp"
 
 namespace beatd::cli {
@@ -55,14 +56,26 @@ std::jthread start_exit_watchdog(const std::atomic<bool>& leaving) {
   });
 }
 
+std::unique_ptr<ResumeFile> open_resume_file(const DaemonConfig& config, const PlayOptions& options,
+                                             const Launch& launch) try {
+  return config.resume ? std::make_unique<ResumeFile>(config, options.load) : nullptr;
+} catch (const Error& error) {
+  if (!launch.handover) {
+    throw;
+  }
+  spdlog::warn("the place is no longer being saved: {}", error.what());
+  return nullptr;
+}
+
 /// The main thread of a daemon, from its first music to its last.
 class Evening {
  public:
   Evening(const DaemonConfig& config, const PlayOptions& options, const Launch& launch)
       : options_(options),
         launch_(launch),
-        resume_file_(config.resume ? std::make_unique<ResumeFile>(config, options.load) : nullptr),
-        daemon_(config) {}
+        resume_file_(open_resume_file(config, options, launch)),
+        daemon_(config),
+        keeper_(daemon_, options.click) {}
 
   void start();
   /// Returns when it is time to stop.
@@ -78,7 +91,7 @@ class Evening {
   const Launch& launch_;
   std::unique_ptr<ResumeFile> resume_file_;
   Daemon daemon_;
-  bool played_out_ = false;
+  ShowKeeper keeper_;
 };
 
 void Evening::start() {
@@ -93,10 +106,9 @@ void Evening::start() {
     if (launch_.handover && !launch_.handover->device_absent()) {
       daemon_.announce_device_back();
     }
-    heard =
-        restore_show(daemon_, launch_.handover ? launch_.handover->show() : *resume_file_->found());
+    heard = keeper_.restore(launch_.handover ? launch_.handover->show() : *resume_file_->found());
   }
-  if (options_.load && !daemon_.state().repertoires().at("main").origin) {
+  if (options_.load && !launch_.handover && !daemon_.state().repertoires().at("main").origin) {
     heard = wire::daemon_time(daemon_.command(*options_.load).heard_at_ns());
   }
   // The first position that anyone asks for is then the song's, not that of an empty player.
@@ -121,15 +133,16 @@ void Evening::run() {
   while (!platform::stop_requested() && !daemon_.quit_requested() &&
          (launch_.parent == nullptr || !launch_.parent->is_cut())) {
     const Timeline timeline = daemon_.state().timeline();
-    played_out_ = options_.exit_at_end && has_ended(timeline);
+    const bool played_out = options_.exit_at_end && !keeper_.is_retrying() && has_ended(timeline);
     const bool hung_up = platform::take_reload_signal();
     // The same signal comes when the terminal closes, and then the music should end.
-    if (played_out_ || (hung_up && on_terminal && !platform::is_terminal(stderr))) {
+    if (played_out || (hung_up && on_terminal && !platform::is_terminal(stderr))) {
       break;
     }
     if (hung_up) {
       reload_show();
     }
+    keeper_.retry();
     if (resume_file_ && resume_file_->is_due(timeline.plan->version)) {
       save(timeline.plan->version);
     }
@@ -148,13 +161,13 @@ void Evening::run() {
 
 void Evening::finish() {
   if (resume_file_) {
-    played_out_ ? resume_file_->remove() : save(0);
+    save(0);
   }
   daemon_.fade_out();
 }
 
 void Evening::save(std::uint64_t plan_version) {
-  resume_file_->write([this] { return save_show(daemon_, options_.click); }, plan_version);
+  resume_file_->write([this] { return keeper_.save(); }, plan_version);
 }
 
 void Evening::reload_show() {
@@ -168,10 +181,12 @@ void Evening::reload_show() {
 
 void Evening::reopen_device() {
   v1::Handover handover;
-  *handover.mutable_show() = save_show(daemon_, options_.click);
-  for (const auto& [key, value] : daemon_.config().choices()) {
-    (*handover.mutable_settings())[key] = value;
-  }
+  daemon_.cancel_what_is_held();
+  std::this_thread::sleep_for(50ms);  // For that to leave.
+  *handover.mutable_show() = keeper_.save();
+  DaemonConfig config = daemon_.config();
+  config.resume_file = resume_file_ ? resume_file_->path() : "";
+  config.hand_over(handover);
   spdlog::info("the audio device is back; reopening it");
   try {
     restart_with(handover, launch_.arguments);
@@ -182,15 +197,11 @@ void Evening::reopen_device() {
 
 }  // namespace
 
-void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& launch) {
+void run_daemon(const DaemonConfig& config, const PlayOptions& options, const Launch& launch) {
   platform::catch_stop_signals();
   platform::take_reload_signal();
   std::atomic<bool> leaving{false};
   const std::jthread watchdog = start_exit_watchdog(leaving);
-  if (launch.handover) {
-    config.keep_choices({launch.handover->settings().begin(), launch.handover->settings().end()});
-    config.device.absent = launch.handover->device_absent();
-  }
   std::optional<Evening> evening;
   try {
     evening.emplace(config, options, launch);

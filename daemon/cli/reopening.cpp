@@ -68,10 +68,13 @@ void probe_device(const DeviceRequest& request) {
 
 bool DeviceWatch::can_reopen(bool device_running) {
   const DaemonTime now = daemon_now();
-  if (probe_.valid() && probe_.wait_for(0s) == std::future_status::ready) {
-    found_at_ = probe_.get() == EXIT_SUCCESS ? std::optional(now) : std::nullopt;
-    next_probe_ = now + kProbeEvery;
-  }
+  std::erase_if(probes_, [&](std::future<int>& probe) {
+    const bool ended = probe.wait_for(0s) == std::future_status::ready;
+    if (ended && probe.get() == EXIT_SUCCESS && !found_at_) {
+      found_at_ = now;
+    }
+    return ended;
+  });
   if (device_running || request_.name == "null") {
     found_at_.reset();
     next_probe_ = now + kProbeEvery;
@@ -79,7 +82,8 @@ bool DeviceWatch::can_reopen(bool device_running) {
     found_at_.reset();
     next_probe_ = now + kProbePatience;  // Should the restart fail.
     return true;
-  } else if (!found_at_ && !probe_.valid() && now >= next_probe_) {
+  } else if (!found_at_ && now >= next_probe_ + std::ssize(probes_) * kProbeEvery) {
+    next_probe_ = now + kProbeEvery;
     std::vector<std::string> words{platform::own_program(), "probe", "--device", request_.name};
     for (const auto& [option, value] :
          {std::pair{"--rate", request_.rate}, {"--block", request_.block}}) {
@@ -88,7 +92,7 @@ bool DeviceWatch::can_reopen(bool device_running) {
       }
     }
     std::packaged_task<int()> probe([words] { return platform::run_program(words); });
-    probe_ = probe.get_future();
+    probes_.push_back(probe.get_future());
     std::thread(std::move(probe)).detach();  // So that the exit does not wait for it.
   }
   return false;

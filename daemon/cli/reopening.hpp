@@ -29,7 +29,7 @@ class DeviceWatch {
 
  private:
   DeviceRequest request_;
-  std::future<int> probe_;
+  std::vector<std::future<int>> probes_;  ///< One that met a server as it started may hang.
   DaemonTime next_probe_;
   std::optional<DaemonTime> found_at_;
 };

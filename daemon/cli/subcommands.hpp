@@ -24,7 +24,7 @@ struct Launch {
   std::optional<v1::Handover> handover{};
 };
 
-void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& launch);
+void run_daemon(const DaemonConfig& config, const PlayOptions& options, const Launch& launch);
 
 struct RenderOptions {
   std::optional<double> seconds;  ///< By default, the length of the song.

@@ -78,9 +78,11 @@ Receipt Conductor::take(Order order) {
     throw Error("256 commands are already waiting to land");
   }
 
-  pending_.push_back({next_id_, order});
+  next_id_ = std::max(next_id_, order.old_ids.first_free);
+  const OrderId id = order.old_ids.own > 0 ? order.old_ids.own : next_id_;
+  pending_.push_back({id, order});
   Conductor trial = *this;
-  const Receipt receipt{next_id_, trial.run_to(limit, next_id_)};
+  const Receipt receipt{id, trial.run_to(limit, id)};
   if (!receipt.frame && !trial.deck(order.timekeeper()).paused(limit)) {
     throw Error(fmt::format("player '{}' reaches no {} in the next 10 minutes", order.timekeeper(),
                             order.boundary ? boundary_text(*order.boundary) : "place to land"));
@@ -162,6 +164,7 @@ Repertoires Conductor::repertoires() const {
 }
 
 void Conductor::save(v1::SavedShow& show) const {
+  show.set_next_command_id(next_id_);
   for (const Deck& each : decks_) {
     if (each.repertoire().origin) {
       each.save(now_, *show.add_players());
@@ -169,7 +172,9 @@ void Conductor::save(v1::SavedShow& show) const {
   }
   for (const auto& [id, order] : pending_) {
     if (order.said) {
-      v1::Command& command = *show.add_commands() = *order.said;
+      v1::SavedShow::Waiting& waiting = *show.add_waiting();
+      waiting.set_id(id);
+      v1::Command& command = *waiting.mutable_command() = *order.said;
       wire::resolve_paths(command);
       command.mutable_when()->clear_heard_at_ns();
       command.mutable_when()->set_delay_ns(

@@ -21,9 +21,11 @@ Cursor::Cursor(std::shared_ptr<const Playlist> playlist, std::uint64_t seed)
   place_.picks.push_back(pick());
 }
 
-Cursor::Cursor(std::shared_ptr<const Playlist> playlist, Place place, const std::string& segment)
+Cursor::Cursor(std::shared_ptr<const Playlist> playlist, Place place, const std::string& segment,
+               std::size_t length)
     : playlist_(std::move(playlist)), place_(std::move(place)) {
-  if (place_.picks.empty() || std::ranges::max(place_.picks) >= playlist_->items.size() ||
+  if (length != playlist_->items.size() || place_.picks.empty() ||
+      std::ranges::max(place_.picks) >= length || place_.opener >= length ||
       item().segment != segment) {
     go_to(segment);
   }
@@ -62,7 +64,10 @@ void Cursor::go_to(const std::string& segment) {
   const std::size_t before = place_.picks.empty() ? 0 : place_.picks.back();
   place_.picks = {same == items.end() ? std::min(before, items.size() - 1)
                                       : static_cast<std::size_t>(same - items.begin())};
-  place_.position = place_.picks.back();
+  // The old order of a shuffle says nothing of the new, so it has a whole round before it.
+  const bool in_order = playlist_->order == Playlist::Order::sequence;
+  place_.position = in_order ? place_.picks.back() : 0;
+  place_.opener = place_.picks.back();
 }
 
 std::vector<std::size_t> Cursor::shuffled(std::uint64_t round) const {
@@ -72,6 +77,9 @@ std::vector<std::size_t> Cursor::shuffled(std::uint64_t round) const {
   auto random = generator(place_.seed, order.size() > 2 ? round : 0);
   for (std::size_t left = order.size(); left > 1; --left) {
     std::swap(order[left - 1], order[random() % left]);
+  }
+  if (place_.opener && (round == 0 || order.size() <= 2)) {
+    std::iter_swap(order.begin(), std::ranges::find(order, *place_.opener));
   }
   return order;
 }

@@ -10,12 +10,14 @@ class Cursor {
   struct Place {
     std::uint64_t seed = 0;
     std::uint64_t position = 0;
-    std::vector<std::size_t> picks{};  ///< The latest, for go_back().
+    std::vector<std::size_t> picks{};     ///< The latest, for go_back().
+    std::optional<std::size_t> opener{};  ///< Comes first in a shuffle that has begun anew.
   };
 
   Cursor(std::shared_ptr<const Playlist> playlist, std::uint64_t seed);
-  /// Goes on from `segment`, though the playlist may have changed since the place was taken.
-  Cursor(std::shared_ptr<const Playlist> playlist, Place place, const std::string& segment);
+  /// Goes on from `segment`, though the playlist may have changed since it had `length` items.
+  Cursor(std::shared_ptr<const Playlist> playlist, Place place, const std::string& segment,
+         std::size_t length);
 
   [[nodiscard]] const Place& place() const { return place_; }
 

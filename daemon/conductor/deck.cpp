@@ -157,7 +157,7 @@ void Deck::run(const action::Load& load, Moment moment) {
   beyond_bridge_.reset();
   repeats_left_.reset();
   if (load.saved) {
-    restore(*load.saved, moment);
+    restore(load, moment);
   } else if (load.show) {
     start_show(moment);
   } else {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "conductor/arrangement.hpp"
 #include "conductor/order.hpp"
 
@@ -99,7 +97,7 @@ class Deck {
   [[nodiscard]] double speed_from_parameters() const;
 
   void save_place(Frame frame, v1::SavedPlayer& saved) const;
-  void restore(const v1::SavedPlayer& saved, Moment moment);
+  void restore(const action::Load& load, Moment moment);
   void restore_show(const v1::SavedPlayer& saved, Moment moment);
   void restore_place(const v1::SavedPlayer& saved, Moment moment);
 
@@ -125,7 +123,7 @@ class Deck {
   std::vector<Left> last_left_;                ///< Not a map, because decks are copied often.
   std::map<std::string, double> layer_gains_;  ///< Those that have been set.
   std::map<std::string, PlayerTime> cooled_at_;
-  std::set<std::string> edited_;  ///< The segments whose cues or grid a command has changed.
+  std::map<std::string, ScoreEdits> edited_;  ///< By segment.
 };
 
 }  // namespace beatd

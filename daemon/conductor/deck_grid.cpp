@@ -63,7 +63,8 @@ void Deck::run(action::Regrid regrid, Moment moment) {
   }
   const auto old = now_.segment;
   replace(*old, with_score(*old, std::move(score)), moment.frame);
-  edited_.insert(old->name.text());
+  auto& before = edited_[old->name.text()].before_grid;
+  before = before ? before : old->score;
   if (sounding) {
     begin_voice(here, Voice::Opening::jump, moment);
   }

@@ -2,27 +2,21 @@
 #include <fmt/core.h>
 
 #include "beatd/v1/saved.pb.h"
-#include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/plans.hpp"
 #include "conductor/deck.hpp"
 
 namespace beatd {
 namespace {
 
-void save_origin(const Origin& origin, v1::SavedPlayer& saved) {
-  v1::Command command;
-  *command.mutable_load() = origin.load;
-  wire::resolve_paths(command);
-  *saved.mutable_load() = command.load();
-  saved.set_confined(origin.folders.has_value());
-}
-
 void save_cursor(const Cursor& cursor, v1::SavedPlayer::Cursor& saved) {
   saved.set_playlist(cursor.playlist().name);
   saved.set_item(cursor.item().segment);
+  saved.set_length(static_cast<std::uint32_t>(cursor.playlist().items.size()));
   saved.set_seed(cursor.place().seed);
   saved.set_position(cursor.place().position);
+  if (const auto opener = cursor.place().opener) {
+    saved.set_opener(static_cast<std::uint32_t>(*opener));
+  }
   saved.mutable_picks()->Add(cursor.place().picks.begin(), cursor.place().picks.end());
 }
 
@@ -30,7 +24,8 @@ void save_cursor(const Cursor& cursor, v1::SavedPlayer::Cursor& saved) {
 
 void Deck::save(Frame frame, v1::SavedPlayer& saved) const {
   saved.set_name(player().name);
-  save_origin(*now_.origin, saved);
+  *saved.mutable_load() = now_.origin->load;
+  saved.set_confined(now_.origin->folders.has_value());
   saved.set_speed(player().transport.spans().back().speed);
   saved.set_gain(player().gain.target());
   saved.mutable_parameters()->insert(now_.parameters.begin(), now_.parameters.end());
@@ -38,13 +33,14 @@ void Deck::save(Frame frame, v1::SavedPlayer& saved) const {
   if (!now_.segment) {
     return;
   }
-  for (const std::string& name : edited_) {
+  for (const auto& [name, edits] : edited_) {
     const Segment& segment = now_.show ? *now_.show->segments.at(name) : loaded();
-    (*saved.mutable_edited_scores())[name] = wire::encode_score(*segment.score);
+    (*saved.mutable_edits())[name] = save_edits(*segment.score, edits);
   }
   Deck ahead = *this;
   ahead.extend_to(stage_.time_at(frame) + SongTime{1});
   if (ahead.stopped(frame)) {
+    saved.set_played_out(!ahead.stage_.last().was_cut());
     ahead.run(action::Play{}, {frame});  // It is saved where `play` would take it.
   } else {
     saved.set_play_state(paused(frame) ? v1::Position::PAUSED : v1::Position::PLAYING);
@@ -81,15 +77,12 @@ void Deck::save_place(Frame frame, v1::SavedPlayer& saved) const {
   }
 }
 
-void Deck::restore(const v1::SavedPlayer& saved, Moment moment) {
-  for (const auto& [name, bytes] : saved.edited_scores()) {
-    if (!now_.show || now_.show->segments.contains(name)) {
-      const auto old = now_.show ? now_.show->segments.at(name) : now_.segment;
-      auto edited = std::make_shared<Segment>(*old);
-      edited->score = std::make_shared<const Score>(wire::decode_score(bytes));
-      replace(*old, edited, moment.frame);
-      edited_.insert(old->name.text());
-    }
+void Deck::restore(const action::Load& load, Moment moment) {
+  const v1::SavedPlayer& saved = *load.saved;
+  for (const auto& [segment, edits] : load.edited) {
+    const auto old = now_.show ? now_.show->segments.at(segment->name.text()) : now_.segment;
+    replace(*old, segment, moment.frame);
+    edited_[segment->name.text()] = edits;
   }
   if (now_.show) {
     restore_show(saved, moment);
@@ -129,9 +122,11 @@ void Deck::restore_show(const v1::SavedPlayer& saved, Moment moment) {
   if (const auto& cursor = saved.cursor(); saved.has_cursor()) {
     cursor_.emplace(
         named(show().playlists, "playlist", cursor.playlist()),
-        Cursor::Place{
-            cursor.seed(), cursor.position(), {cursor.picks().begin(), cursor.picks().end()}},
-        cursor.item());
+        Cursor::Place{cursor.seed(),
+                      cursor.position(),
+                      {cursor.picks().begin(), cursor.picks().end()},
+                      cursor.has_opener() ? std::optional(cursor.opener()) : std::nullopt},
+        cursor.item(), cursor.length());
   }
   if (const auto& bridge = saved.bridge(); saved.has_bridge()) {
     named(show().segments, "segment", bridge.leads_to());

@@ -232,7 +232,8 @@ void Deck::run(const action::EditCues& edit, Moment moment) {
   extend_to(stage_.time_at(moment.frame) + SongTime{1});
   const auto sounding = stopped(moment.frame) ? nullptr : stage_.last().segment;
   replace(*old, with_edited_cues(*old, edit), moment.frame);
-  edited_.insert(old->name.text());
+  auto& before = edited_[old->name.text()].before_cues;
+  before = before ? before : old->score;
   if (playing_one && sounding) {
     take_new_cues(*sounding, moment.frame);
   }

@@ -6,6 +6,7 @@
 
 #include "beatd/v1/saved.pb.h"
 #include "conductor/cursor.hpp"
+#include "conductor/saved_edits.hpp"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -56,6 +57,7 @@ struct Load {
   std::shared_ptr<const Show> show{};  ///< In place of a segment.
   std::shared_ptr<const Origin> origin{};
   std::shared_ptr<const v1::SavedPlayer> saved{};  ///< Where to go on from, if not the top.
+  std::vector<EditedSegment> edited{};             ///< By commands before it was saved.
 };
 /// A named state or, with a `step`, the next or previous item. What is set overrides the rule.
 struct State {
@@ -131,6 +133,12 @@ bool holds(const Step& step) {
 
 using OrderId = std::uint64_t;
 
+/// Ids outlast a restart, so that `cancel` never withdraws the wrong command.
+struct OldIds {
+  OrderId first_free = 0;
+  OrderId own = 0;  ///< Of a command that is said again.
+};
+
 /// Steps that land on one frame, or not at all.
 struct Order {
   std::vector<Step> steps;
@@ -144,6 +152,7 @@ struct Order {
   /// In the time of timekeeper(). It leaves room for a lead-in.
   PlayerTime not_before_time{};
   std::shared_ptr<const v1::Command> said{};  ///< So that it can be said again after a restart.
+  OldIds old_ids{};
 
   [[nodiscard]] const std::string& timekeeper() const {
     return boundary ? boundary->player : steps.at(0).player;

@@ -69,7 +69,7 @@ void look_in(const Folders& folders, std::string& path) {
     std::error_code ignored;
     return std::filesystem::exists(folder / path, ignored);
   };
-  if (!path.empty() && !folders.empty()) {
+  if (!folders.empty()) {
     const auto found = std::ranges::find_if(folders, has_it);
     // The answer must not tell which of them a path that climbs out was found from.
     const bool climbs = std::filesystem::path(path).lexically_normal().string().starts_with("..");
@@ -77,15 +77,19 @@ void look_in(const Folders& folders, std::string& path) {
   }
 }
 
-action::Load load_action(v1::Load load, const Terms& terms, Decoding decoding, Prepared& prepared) {
-  const auto find = [&](std::string& path) { look_in(terms.folders.value_or(Folders{}), path); };
-  find(*load.mutable_path());
-  std::ranges::for_each(*load.mutable_maps(), find);
-  std::ranges::for_each(*load.mutable_more_paths(), find);
+action::Load load_action(const v1::Load& load, const Terms& terms, Decoding decoding,
+                         Prepared& prepared) {
   const Confinement confined(terms.folders);
   action::Load action = open_music(load, decoding, prepared);
-  action.origin = std::make_shared<const Origin>(Origin{std::move(load), terms.folders});
+  action.origin = std::make_shared<const Origin>(Origin{load, terms.folders});
   action.saved = terms.saved;
+  for (const auto& [name, edits] :
+       (terms.saved ? *terms.saved : v1::SavedPlayer::default_instance()).edits()) {
+    if (!action.show || action.show->segments.contains(name)) {
+      const Segment& fresh = action.show ? *action.show->segments.at(name) : *action.segment;
+      action.edited.push_back(restore_edits(fresh, edits, prepared.warnings));
+    }
+  }
   return action;
 }
 
@@ -203,10 +207,13 @@ bool opens_files(const v1::Command& command) {
   return command.has_reload() || wire::loads_files(command);
 }
 
-Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding,
+Prepared prepare(v1::Command command, const ClockMap& clock, Decoding decoding,
                  const Repertoires& repertoires, const Terms& terms) {
   Prepared prepared;
   Order& order = prepared.order;
+  wire::for_each_path(command,
+                      [&](std::string& path) { look_in(terms.folders.value_or(Folders{}), path); });
+  order.old_ids = terms.ids;
   order.said = std::make_shared<const v1::Command>(command);
   const std::string player(command.player().empty() ? wire::kDefaultPlayer : command.player());
   set_timing(command.when(), player, clock, order);

@@ -16,6 +16,7 @@ struct Prepared {
 struct Terms {
   std::optional<Folders> folders{};                ///< The only ones that it may load from.
   std::shared_ptr<const v1::SavedPlayer> saved{};  ///< Where a load goes on from.
+  OldIds ids{};
 };
 
 /// Whether a command concerns the daemon rather than a player.
@@ -24,7 +25,7 @@ bool is_daemon_command(const v1::Command& command);
 bool opens_files(const v1::Command& command);
 
 /// Checks and converts a command that is not a daemon command. Throws Error.
-Prepared prepare(const v1::Command& command, const ClockMap& clock, Decoding decoding,
+Prepared prepare(v1::Command command, const ClockMap& clock, Decoding decoding,
                  const Repertoires& repertoires, const Terms& terms = {});
 
 /// Throws Error unless it is from -1 s to 5 s.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "beatd/plan.hpp"
 #include "conductor/order.hpp"
 #include "import/map_reading.hpp"
 #include "import/show_file.hpp"

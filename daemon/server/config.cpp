@@ -91,18 +91,44 @@ void DaemonConfig::read(const std::filesystem::path& path) {
   }
 }
 
-std::map<std::string, std::string> DaemonConfig::choices() const {
-  return {{"device", device.name},
-          {"events", events},
-          {"control", control},
-          {"keyed-events", keyed_events},
-          {"keyed-control", keyed_control}};
+void DaemonConfig::hand_over(v1::Handover& handover) const {
+  const auto add = [&](const char* name, const std::string& value) {
+    if (!value.empty() && value != "0") {
+      v1::Handover::Setting& setting = *handover.add_settings();
+      setting.set_name(name);
+      setting.set_value(value);
+    }
+  };
+  add("device", device.name);
+  add("rate", std::to_string(device.rate));
+  add("block", std::to_string(device.block));
+  add("latency", fmt::format("{:.9f}s", to_seconds(latency)));
+  add("declick", fmt::format("{:.9f}s", to_seconds(declick)));
+  add("events", events);
+  add("control", control);
+  add("keyed-events", keyed_events);
+  add("keyed-control", keyed_control);
+  add("key", key_file);
+  add("resume-file", resume_file.string());
+  for (const std::string& key : allowed_keys) {
+    add("allow", wire::to_hex(key));
+  }
+  for (const std::filesystem::path& folder : media) {
+    add("media", folder.string());
+  }
 }
 
-void DaemonConfig::keep_choices(const std::map<std::string, std::string>& choices) {
-  for (const auto& [key, value] : choices) {
-    set(key, value);
+DaemonConfig DaemonConfig::taken_over(const v1::Handover& handover) {
+  DaemonConfig config;
+  for (const auto& setting : handover.settings()) {
+    if (setting.name() == "media") {
+      config.media.emplace_back(setting.value());  // Its disk may have gone with the device.
+    } else {
+      config.set(setting.name(), setting.value());
+    }
   }
+  config.device.absent = handover.device_absent();
+  return config;
 }
 
 }  // namespace beatd

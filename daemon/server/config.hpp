@@ -1,11 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <set>
 #include <string>
 
 #include "audio/device.hpp"
+#include "beatd/v1/saved.pb.h"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -34,9 +34,9 @@ struct DaemonConfig {
   /// Throws Error, naming the file and the line.
   void read(const std::filesystem::path& path);
 
-  /// The settings that a daemon which starts itself again must not leave to the system.
-  [[nodiscard]] std::map<std::string, std::string> choices() const;
-  void keep_choices(const std::map<std::string, std::string>& choices);
+  /// For a daemon that starts itself again, which must not depend on its files being as they were.
+  void hand_over(v1::Handover& handover) const;
+  static DaemonConfig taken_over(const v1::Handover& handover);
 };
 
 }  // namespace beatd

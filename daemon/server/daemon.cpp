@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "beatd/wire/keys.hpp"
+#include "beatd/wire/text.hpp"
 
 namespace beatd {
 namespace {
@@ -69,7 +70,7 @@ void Daemon::listen_for_keys() {
   config_.keyed_control = requests_.keyed_endpoint();
   const std::string address = config_.keyed_control.substr(std::string_view("tcp://").size());
   endpoint_for_keys_ = fmt::format(
-      "curve://{}@{}", wire::key_text(keys.public_key),
+      "curve://{}@{}", wire::to_hex(keys.public_key),
       address.starts_with("0.0.0.0:") ? "HOST" + address.substr(address.find(':')) : address);
 }
 

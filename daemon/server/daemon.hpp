@@ -19,6 +19,7 @@ class Daemon {
   v1::Receipt command(v1::Command command, Terms terms = {});
   void post(v1::Command command, Commander::Answer answer);
   void announce_device_back() { publisher_->announce_device_back(); }
+  void cancel_what_is_held() { publisher_->cancel_what_is_held(); }
   /// Starts answering requests. Until then they wait, so a first command can come before them.
   void open_to_requests();
   /// Stops every player and waits until the fade has left the loudspeaker.

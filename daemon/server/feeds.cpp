@@ -94,9 +94,22 @@ void Feeds::unsubscribe(const std::string& prefix) {
 }
 
 std::vector<Feeds::Message> Feeds::poll(const Timeline& timeline, DaemonTime now) {
+  return gather(*timeline.plan, [&](Dispatcher& each) { return each.poll(timeline, now); });
+}
+
+std::vector<Feeds::Message> Feeds::hold(const Plan& plan, Frame unrendered, DaemonTime now) {
+  return gather(plan, [&](Dispatcher& each) { return each.hold(unrendered, now); });
+}
+
+std::vector<Feeds::Message> Feeds::abandon(const Plan& plan, DaemonTime now) {
+  return gather(plan, [&](Dispatcher& each) { return each.abandon(now); });
+}
+
+std::vector<Feeds::Message> Feeds::gather(
+    const Plan& plan, const std::function<std::vector<Dispatch>(Dispatcher&)>& take) {
   std::vector<std::pair<Feed*, Dispatch>> due;
   for (auto& [name, feed] : feeds_) {
-    for (Dispatch& dispatch : feed.dispatcher.poll(timeline, now)) {
+    for (Dispatch& dispatch : take(feed.dispatcher)) {
       if (dispatch.event.revision == Revision::none || !feed.lead_text.empty()) {
         due.emplace_back(&feed, std::move(dispatch));
       }
@@ -107,7 +120,7 @@ std::vector<Feeds::Message> Feeds::poll(const Timeline& timeline, DaemonTime now
   for (const auto& [feed, dispatch] : due) {
     v1::Event event =
         wire::to_proto(dispatch.event, wire::full_topic(dispatch.event, feed->lead_text));
-    event.set_run_id(timeline.plan->run_id);
+    event.set_run_id(plan.run_id);
     event.set_sequence(++feed->sequences[event.topic()]);
     messages.push_back({std::move(event), dispatch.due});
   }

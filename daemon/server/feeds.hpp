@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -29,6 +30,9 @@ class Feeds {
 
   /// What is due by `now`, oldest first.
   std::vector<Message> poll(const Timeline& timeline, DaemonTime now);
+  /// Revisions, for when the device has stopped, and for when this run ends without it.
+  std::vector<Message> hold(const Plan& plan, Frame unrendered, DaemonTime now);
+  std::vector<Message> abandon(const Plan& plan, DaemonTime now);
   [[nodiscard]] DaemonTime next_due(const ClockMap& clock) const;
   [[nodiscard]] std::set<std::string> wanted_features() const;
   [[nodiscard]] std::size_t size() const { return feeds_.size(); }
@@ -41,6 +45,9 @@ class Feeds {
     std::set<std::string> prefixes{};
     std::map<std::string, std::uint64_t> sequences{};
   };
+
+  std::vector<Message> gather(const Plan& plan,
+                              const std::function<std::vector<Dispatch>(Dispatcher&)>& take);
 
   std::map<std::string, Feed> feeds_;          ///< By the start of their topics.
   std::map<std::string, std::string> wanted_;  ///< The feature that each prefix asks for.

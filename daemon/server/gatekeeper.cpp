@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "audio/device.hpp"
-#include "beatd/wire/keys.hpp"
+#include "beatd/wire/text.hpp"
 #include "server/allowance.hpp"
 
 namespace beatd {
@@ -61,7 +61,7 @@ void Gatekeeper::run(const std::stop_token& stop) {
     const bool refused = has_key && !allowed_keys_.contains(request.at(kClientKey).to_string());
     if (refused && warnings.take(1, daemon_now())) {
       spdlog::warn("turned away {}, whose key is not allowed: {}", address,
-                   wire::key_text(request[kClientKey].to_string_view()));
+                   wire::to_hex(request[kClientKey].to_string_view()));
     }
     const std::string_view rank = refused                    ? "none"
                                   : is_this_machine(address) ? kLocal

@@ -45,6 +45,11 @@ void Publisher::announce_device_back() {
   wake();
 }
 
+void Publisher::cancel_what_is_held() {
+  handing_over_ = true;
+  wake();
+}
+
 void Publisher::run(const std::stop_token& stop) {
   state_.describe([realtime = platform::make_thread_punctual()](v1::Status& status) {
     status.set_realtime_events(realtime);
@@ -120,6 +125,12 @@ void Publisher::report_changes(const LiveState::Present& present) {
     device_running_ = running;
     send_status(running ? "device_back" : "device_lost");
     spdlog::warn(running ? "the audio device is running again" : "the audio device has stopped");
+    if (!running) {
+      send_at_once(feeds_.hold(*timeline.plan, timeline.clock.lines.back().first, daemon_now()));
+    }
+  }
+  if (handing_over_.exchange(false)) {
+    send_at_once(feeds_.abandon(*timeline.plan, daemon_now()));
   }
   if (const auto dropouts = state_.dropouts(); dropouts != dropouts_) {
     dropouts_ = dropouts;
@@ -169,6 +180,12 @@ void Publisher::send_plan_if_new() {
   *event.mutable_plan() = shelf->plan;
   *event.mutable_clock() = wire::to_proto(state_.timeline().clock);
   send(event);
+}
+
+void Publisher::send_at_once(std::vector<Feeds::Message> messages) {
+  for (Feeds::Message& message : messages) {
+    send(message.event);
+  }
 }
 
 void Publisher::send(v1::Event& event) {

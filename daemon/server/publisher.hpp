@@ -25,6 +25,8 @@ class Publisher {
   void wake() { doorbell_.ring(); }
   /// [any thread] For a daemon that has taken over from one that lost its device.
   void announce_device_back();
+  /// [any thread] For one that is about to hand over.
+  void cancel_what_is_held();
 
  private:
   void run(const std::stop_token& stop);
@@ -37,6 +39,7 @@ class Publisher {
   void send_status(const std::string& name, const Payload& payload = {});
   void send_plan_if_new();
   void send(v1::Event& event);
+  void send_at_once(std::vector<Feeds::Message> messages);
 
   wire::Listener& events_;
   LiveState& state_;
@@ -46,6 +49,7 @@ class Publisher {
   Transit transit_;
   Allowance refusals_ = Allowance::of_warnings();
   std::atomic<bool> device_reopened_{false};
+  std::atomic<bool> handing_over_{false};
   DaemonTime next_heartbeat_;
   std::uint64_t status_sequence_ = 0;
   std::uint64_t plan_version_ = 0;

@@ -3,38 +3,39 @@
 #include "beatd/v1/saved.pb.h"
 #include "server/daemon.hpp"
 
-/// Keeping where a show stands, and going on from there.
 namespace beatd {
 
-/// As of the first frame that has not been rendered. `click` is what the daemon started with.
-v1::SavedShow save_show(Daemon& daemon, bool click);
+constexpr std::uint32_t kResumeVersion = 1;
 
-/// What cannot go on is started from the top, or left out, with a warning. Returns when it is
-/// heard.
-DaemonTime restore_show(Daemon& daemon, const v1::SavedShow& show);
+/// With its paths in one spelling that any process can use, and that is always UTF-8.
+v1::Load as_saved(v1::Load load);
 
-/// The file of `--resume`.
-class ResumeFile {
+/// Saves where a daemon's show stands, and goes on from there. [the main thread]
+class ShowKeeper {
  public:
-  /// Throws Error if it cannot be written, or if something else is there that would be lost.
-  ResumeFile(const DaemonConfig& config, const std::optional<v1::Command>& load);
+  /// `click` is what the daemon started with.
+  ShowKeeper(Daemon& daemon, bool click) : daemon_(daemon), click_(click) {}
 
-  /// Empty if nothing was saved of the same music.
-  [[nodiscard]] const std::optional<v1::SavedShow>& found() const { return found_; }
-  /// Twice a second and after each command, unless the disk is slow.
-  [[nodiscard]] bool is_due(std::uint64_t plan_version) const;
-  void write(const std::function<v1::SavedShow()>& save, std::uint64_t plan_version);
-  void remove() const;
+  /// As of the first frame that has not been rendered.
+  v1::SavedShow save();
+  /// Returns when it is heard. A player whose place has gone starts from the top.
+  DaemonTime restore(const v1::SavedShow& show);
+  /// Call it often. A player whose files cannot be read, as on a disk that is not mounted yet,
+  /// stays saved and is tried again, until it plays or is given other music.
+  void retry();
+  [[nodiscard]] bool is_retrying() const { return !stranded_.empty(); }
 
  private:
-  std::filesystem::path path_;
-  v1::Load started_with_;
-  std::optional<v1::SavedShow> found_;
-  v1::SavedShow written_;
-  std::uint64_t plan_version_ = 0;
-  DaemonTime written_at_;
-  Nanoseconds took_{};
-  bool failing_ = false;
+  v1::Receipt restore_players(std::vector<v1::SavedPlayer> players, bool quietly);
+  v1::Receipt load_paused(const v1::SavedPlayer& player);
+  void say_again(const v1::SavedShow::Waiting& waiting);
+  [[nodiscard]] Terms terms(bool confined) const;
+
+  Daemon& daemon_;
+  bool click_;
+  std::uint64_t first_id_ = 0;
+  std::vector<v1::SavedPlayer> stranded_;
+  DaemonTime next_try_;
 };
 
 }  // namespace beatd

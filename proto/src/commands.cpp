@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <filesystem>
 
 #include "beatd/error.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/sockets.hpp"
 #include "beatd/wire/text.hpp"
 #include "words.hpp"
 
@@ -287,28 +285,6 @@ v1::Command parse_command(std::span<const std::string> words) {
     throw Error(fmt::format("{} does not take '{}'", name, printable(extra.front())));
   }
   return command;
-}
-
-bool loads_files(const v1::Command& command) {
-  return command.has_load() || std::ranges::any_of(command.batch().commands(), loads_files);
-}
-
-void resolve_paths(v1::Command& command, std::string_view endpoint) {
-  if (is_keyed(endpoint)) {
-    return;
-  }
-  const auto resolve = [&](std::string& path) {
-    path = path.empty() ? path : std::filesystem::absolute(path).string();
-  };
-  if (command.has_load()) {
-    resolve(*command.mutable_load()->mutable_path());
-    std::ranges::for_each(*command.mutable_load()->mutable_maps(), resolve);
-    std::ranges::for_each(*command.mutable_load()->mutable_more_paths(), resolve);
-  } else if (command.has_batch()) {
-    for (auto& inner : *command.mutable_batch()->mutable_commands()) {
-      resolve_paths(inner);
-    }
-  }
 }
 
 }  // namespace beatd::wire

@@ -4,7 +4,6 @@
 #include <zmq.h>
 
 #include <array>
-#include <charconv>
 #include <fstream>
 
 #include "beatd/error.hpp"
@@ -32,23 +31,13 @@ void check_curve(int result) {
 
 }  // namespace
 
-std::string key_text(std::string_view key) {
-  return fmt::format("{:02x}", fmt::join(std::vector<std::uint8_t>(key.begin(), key.end()), ""));
-}
-
 std::string parse_key(std::string_view text) {
   text = trim(text);
   if (text.size() != 2 * kKeyBytes ||
       lower(text).find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw Error("a public key is the 64 hexadecimal digits that `beatctl keygen` prints");
   }
-  std::string key;
-  for (; !text.empty(); text.remove_prefix(2)) {
-    std::uint8_t byte = 0;
-    std::from_chars(text.data(), text.data() + 2, byte, 16);
-    key += static_cast<char>(byte);
-  }
-  return key;
+  return from_hex(text);
 }
 
 std::filesystem::path key_file(const std::string& chosen) {
@@ -81,7 +70,7 @@ void write_new_keys(const std::filesystem::path& file) {
   Z85 public_text{};
   check_curve(zmq_curve_keypair(public_text.data(), secret_text.data()));
   if (const auto failure = platform::write_new_private_file(
-          file, fmt::format("{} {}\n", kSecretLabel, key_text(from_z85(secret_text))))) {
+          file, fmt::format("{} {}\n", kSecretLabel, to_hex(from_z85(secret_text))))) {
     throw Error(fmt::format("{}: {}", printable(file.string()), lower(failure.message())));
   }
 }

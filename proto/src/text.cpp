@@ -254,4 +254,22 @@ std::string format_clock(double seconds) {
                      ms / 1000 % 60, ms % 1000);
 }
 
+std::string to_hex(std::string_view bytes) {
+  std::string digits;
+  for (const unsigned char byte : bytes) {
+    digits += fmt::format("{:02x}", byte);
+  }
+  return digits;
+}
+
+std::string from_hex(std::string_view digits) {
+  std::string bytes;
+  for (; digits.size() >= 2; digits.remove_prefix(2)) {
+    std::uint8_t byte = 0;
+    std::from_chars(digits.data(), digits.data() + 2, byte, 16);
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 }  // namespace beatd::wire

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "beatd/wire/convert.hpp"
 #include "support/random_commands.hpp"
 #include "support/show_stage.hpp"
@@ -53,10 +55,11 @@ void restore(Stage& stage, const v1::SavedShow& show) {
     load.set_player(player.name());
     *load.mutable_load() = player.load();
     load.mutable_load()->set_paused(player.play_state() == v1::Position::PAUSED);
-    give(load, {.saved = std::make_shared<const v1::SavedPlayer>(player)});
+    give(load, {.saved = std::make_shared<const v1::SavedPlayer>(player),
+                .ids = {show.next_command_id()}});
   }
-  for (const v1::Command& command : show.commands()) {
-    give(command, {});
+  for (const auto& waiting : show.waiting()) {
+    give(waiting.command(), {.ids = {show.next_command_id(), waiting.id()}});
   }
 }
 
@@ -139,6 +142,61 @@ TEST(Resuming, ASongThatHasBecomeShorterIsNamed) {
   restore(second, saved);
   second.run_to(0.1);
   EXPECT_THAT(second.errors, ElementsAre("'song' no longer reaches 0:03.000"));
+}
+
+TEST(Resuming, WhatCommandsChangedIsKeptUnlessTheFileHasChangedIt) {
+  ShowStage first;
+  first.load_show("[segments.a]\nbpm = 100");
+  first.say("add-cue bolt 1s");
+  first.say("double");
+  first.run_to(0.1);
+  static_cast<void>(first.folder.write("show.toml", "[segments.a]\nbpm = 140"));
+  Stage second;
+  restore(second, saved_of(first));
+  const Log& cues = second.watch("cue/");
+  second.run_to(1);
+  EXPECT_EQ(timetable(cues), "bolt@0.9");
+  EXPECT_EQ(second.position().bpm, 140);
+}
+
+TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
+  Segment unheard{"a", std::make_shared<const Score>()};
+  unheard.awaits_beats.emplace();
+  const auto found = std::make_shared<const Score>(score_at(120));
+  std::vector<std::string> warnings;
+  const auto restored =
+      restore_edits(unheard, save_edits(score_at(60), {nullptr, found}), warnings).segment;
+  EXPECT_FALSE(restored->awaits_beats);
+  EXPECT_EQ(restored->score->tempo->bpm_at({}), 60);
+}
+
+TEST(Resuming, AWaitingCommandKeepsItsId) {
+  Stage first;
+  for (const char* command :
+       {"load --bpm 120", "gain 1", "stop --after 1s", "speed 2 --after 1s"}) {
+    first.say(command);
+  }
+  first.run_to(0.1);
+  Stage second;
+  restore(second, saved_of(first));
+  second.say(fmt::format("cancel {}", first.receipts.at(2).id));
+  second.run_to(2);
+  EXPECT_EQ(second.position().state, PlayState::playing);
+  EXPECT_EQ(second.position().speed, 2);
+}
+
+TEST(Resuming, AShuffleThatHasGainedASongStillPlaysEachOne) {
+  Playlist list{"list", {{"a"}, {"b"}, {"c"}, {"d"}, {"e"}}, Playlist::Order::shuffle, false};
+  Cursor before(std::make_shared<const Playlist>(list), 3);
+  before.advance();
+  list.items.push_back({"f"});
+  Cursor after(std::make_shared<const Playlist>(list), before.place(), before.item().segment, 5);
+  std::multiset<std::string> played{before.item().segment};
+  while (after.has_next()) {
+    after.advance();
+    played.insert(after.item().segment);
+  }
+  EXPECT_THAT(played, ElementsAre("a", "b", "c", "d", "e", "f"));
 }
 
 TEST(Endurance, AWeekOfALoopStaysExactToTheFrame) {

@@ -10,7 +10,7 @@ import sys
 import unittest
 
 from harness import BIN, BUILD, ROOT, Case, Event, bounded, bridge, daemon, eventually, jack_server
-from harness import process, pulse_server, receive, receive_until, run, write_clicks
+from harness import process, pulse_server, read_until, receive, receive_until, run, write_clicks
 
 SHOW = """start = "a"
 [segments.a]
@@ -37,6 +37,8 @@ def beats_in(events):
 class LostDevice(Case):
     def check_outage(self, beatd, lose, bring_back):
         events = self.enterContext(beatd.subscribe("status/", "beat/"))
+        leads = self.enterContext(beatd.subscribe("lead/2s/bar/", "revised/2s/bar/"))
+        receive(leads)
         seen = receive_until(events, lambda event: event.kind == Event.BEAT)
         lose()
         while True:  # A busy machine can make a device seem lost for a moment.
@@ -54,6 +56,9 @@ class LostDevice(Case):
         indexes = [beat.index for beat in beats_in(seen)]
         self.assertEqual(indexes, list(range(indexes[0], indexes[0] + len(indexes))))
         self.assertEqual(beatd.ask(status={}).status.players[0].gain, 0.5)
+        held = receive_until(leads, lambda event: event.revision == Event.HELD)[-1]
+        settled = receive_until(leads, lambda event: event.id == held.id)[-1]
+        self.assertIn(settled.revision, (Event.RETIMED, Event.CANCELLED))
         self.assertIsNone(beatd.process.poll())
         return seen
 
@@ -69,6 +74,25 @@ class LostDevice(Case):
 
             self.check_outage(beatd, server.kill, restart)
             self.assertEqual(beatd.ask(status={}).status.sample_rate, 44100)
+
+    def test_files_that_were_spoiled_meanwhile_do_not_end_the_daemon(self):
+        show = self.write(os.fsdecode(b"caf\xe9.toml"), "[segments.a]\nbpm = 600")
+        config = self.write("beatd.toml", "latency = '12ms'")
+        with contextlib.ExitStack() as stack:
+            server, env = stack.enter_context(jack_server(1024))
+            beatd = stack.enter_context(
+                daemon("play", show, "--config", config, device="system", env=env)
+            )
+            beatd.ctl("seek", "500s", check=True)
+            for file in (show, config):
+                file.write_text("=")
+            server.kill()
+            server.wait()
+            stack.enter_context(jack_server(1024))
+            read_until(beatd.process.stderr, "goes on when this is mended")
+            show.write_text("[segments.a]\nbpm = 600")
+            eventually(lambda: position(beatd).seconds >= 500)
+            self.assertEqual(beatd.ask(status={}).status.extra_latency_ns, 12_000_000)
 
     def test_a_callback_that_only_paused_goes_on_with_true_stamps(self):
         with jack_server(1024) as (server, env):
@@ -181,6 +205,21 @@ class Restart(Case):
         with self.play(self.show, "--resume") as beatd:
             self.assertIn("set aside", beatd.log)
             self.assertEqual(position(beatd).segment, "a")
+
+    def test_music_that_had_ended_starts_again_and_a_missing_disk_loses_nothing(self):
+        song = write_clicks(self.folder / "short.wav", 8000, 800, 1)
+        for _ in range(2):
+            with self.play(song, "--bpm", 120, "--resume") as beatd:
+                eventually(lambda: position(beatd).seconds >= 0.09)
+        serve = ["serve", "--resume-file", self.folder / "place.json"]
+        with daemon(*serve) as beatd:
+            beatd.ctl("batch", f"load {self.show}", "seek 90s", check=True)
+        self.show.unlink()
+        with daemon(*serve) as beatd:
+            self.assertIn("no such file", beatd.log)
+        self.show.write_text(SHOW)
+        with daemon(*serve) as beatd:
+            self.assertGreaterEqual(position(beatd).seconds, 90)
 
     def test_a_file_of_version_1_opens(self):
         text = (ROOT / "tests/samples/resume/version-1.json").read_text()

@@ -41,6 +41,9 @@ class Dispatcher {
 
   /// What was announced stays announced; what the new lead makes overdue goes out late.
   void set_lead(Lead lead);
+  /// Holds what was announced for that frame or later, for when the device has stopped. The next
+  /// poll() retimes it.
+  std::vector<Dispatch> hold(Frame unrendered, DaemonTime now);
   /// Cancels what was announced and is not yet heard, for when the daemon has gone.
   std::vector<Dispatch> abandon(DaemonTime now);
 
@@ -73,7 +76,7 @@ class Dispatcher {
   DaemonTime next_scan_;
   std::shared_ptr<const Plan> plan_;
   std::uint64_t clock_jumps_ = 0;
-  bool lead_changed_ = false;
+  bool needs_review_ = false;
   Frame scanned_to_;
   Frame forgotten_to_{INT64_MIN};
   std::deque<Waiting> waiting_;

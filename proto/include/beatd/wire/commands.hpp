@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ v1::Command parse_command(std::span<const std::string> words);
 
 /// Whether it is a load, or a batch with one.
 bool loads_files(const v1::Command& command);
+
+void for_each_path(v1::Command& command, const std::function<void(std::string&)>& visit);
 
 /// Makes the paths in a command absolute, since the daemon has its own working directory. For a
 /// daemon that is reached with a key they are left alone: they name files in its media folders.

@@ -13,7 +13,6 @@ struct KeyPair {
   std::string secret_key;
 };
 
-std::string key_text(std::string_view key);
 std::string parse_key(std::string_view text);
 
 /// The file that was chosen or, if that is empty, $BEATD_KEY or this user's own.

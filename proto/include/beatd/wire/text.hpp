@@ -45,4 +45,7 @@ double parse_gain(std::string_view text);
 /// `1:06.272`.
 std::string format_clock(double seconds);
 
+std::string to_hex(std::string_view bytes);
+std::string from_hex(std::string_view digits);
+
 }  // namespace beatd::wire

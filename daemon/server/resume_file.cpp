@@ -1,0 +1,90 @@
+#include "server/resume_file.hpp"
+
+#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/message_differencer.h>
+#include <spdlog/spdlog.h>
+
+#include "beatd/wire/commands.hpp"
+#include "beatd/wire/convert.hpp"
+#include "server/saved_show.hpp"
+
+namespace beatd {
+namespace {
+
+using google::protobuf::util::MessageDifferencer;
+
+constexpr std::chrono::milliseconds kSaveEvery{500};
+/// Saving takes no more than one part in this many of the time.
+constexpr int kSavingShare = 20;
+
+/// Daemons on different endpoints keep their places apart.
+std::filesystem::path usual_resume_file(std::string control) {
+  const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0; };
+  std::ranges::replace_if(control, is_odd, '-');
+  return platform::user_folder(platform::Keeps::state) / ("resume-" + control + ".json");
+}
+
+}  // namespace
+
+ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Command>& load)
+    : path_(config.resume_file.empty() ? usual_resume_file(config.control) : config.resume_file) {
+  v1::Command music = load.value_or(v1::Command{});
+  wire::for_each_path(music, [](std::string& path) {
+    path = (std::filesystem::absolute(path) / "").lexically_normal().parent_path().string();
+  });
+  started_with_ = as_saved(music.load());
+
+  std::error_code missing;
+  const std::string text = std::filesystem::exists(path_, missing) ? read_bytes(path_) : "";
+  v1::SavedShow saved;
+  if (google::protobuf::util::JsonStringToMessage(text, &saved).ok() &&
+      saved.beatd_resume_version() == kResumeVersion) {
+    if (MessageDifferencer::Equals(saved.started_with(), started_with_)) {
+      // A cabinet whose music had come to its end must not start in silence.
+      if (load && !saved.players().empty() && saved.players(0).name() == "main" &&
+          saved.players(0).played_out()) {
+        saved.mutable_players()->DeleteSubrange(0, 1);
+      }
+      found_ = std::move(saved);
+    } else {
+      spdlog::info("the place that was saved is in other music, so this starts from the top");
+    }
+  } else if (config.resume_file.empty() || text.find("beatd_resume_version") != std::string::npos ||
+             text.find_first_not_of('\0') == std::string::npos) {
+    if (!text.empty()) {
+      const std::filesystem::path aside = path_.string() + ".unread";
+      std::filesystem::rename(path_, aside, missing);
+      spdlog::warn(
+          file_error(aside, "it is damaged or from a later beatd, so it is set aside").what());
+    }
+  } else {
+    throw file_error(path_, "it is not a resume file, and would be overwritten; name another");
+  }
+  const std::filesystem::path trial = path_.string() + ".trial";
+  if (const auto failure = platform::replace_file(trial, "")) {
+    throw file_error(path_, wire::lower(failure.message()));
+  }
+  std::filesystem::remove(trial, missing);
+}
+
+bool ResumeFile::is_due(std::uint64_t plan_version) const {
+  const Nanoseconds since = daemon_now() - written_at_;
+  return since > kSavingShare * took_ && (plan_version != plan_version_ || since >= kSaveEvery);
+}
+
+void ResumeFile::write(const std::function<v1::SavedShow()>& save, std::uint64_t plan_version) {
+  plan_version_ = plan_version;
+  written_at_ = daemon_now();
+  v1::SavedShow show = save();
+  *show.mutable_started_with() = started_with_;
+  if (!MessageDifferencer::Equals(show, written_)) {
+    const auto failure = platform::replace_file(path_, wire::to_json(show) + "\n");
+    if (!std::exchange(failing_, static_cast<bool>(failure)) && failure) {
+      spdlog::warn(file_error(path_, "the place is not being saved: " + failure.message()).what());
+    }
+    written_ = failure ? v1::SavedShow{} : std::move(show);
+  }
+  took_ = std::min<Nanoseconds>(daemon_now() - written_at_, kSaveEvery);
+}
+
+}  // namespace beatd
