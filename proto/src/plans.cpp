@@ -126,7 +126,11 @@ std::string encode_score(const Score& score) {
     entry.set_name(cue.name);
     entry.set_time_ticks(cue.time.count());
     entry.set_duration_ticks(cue.duration.count());
-    entry.mutable_payload()->insert(cue.payload.begin(), cue.payload.end());
+    for (const auto& [key, value] : cue.payload) {
+      auto& pair = *entry.add_payload();
+      pair.set_key(key);
+      pair.set_value(value);
+    }
     entry.set_id(cue.id);
     out.AppendToString(&bytes);
   }
@@ -152,8 +156,12 @@ Score decode_score(const std::string& bytes) {
   }
   std::vector<Cue> cues;
   for (const auto& cue : in.cues()) {
+    Payload payload;
+    for (const auto& pair : cue.payload()) {
+      payload.emplace_hint(payload.end(), pair.key(), pair.value());
+    }
     cues.push_back({cue.name(), SongTime{cue.time_ticks()}, from_ticks(cue.duration_ticks()),
-                    Payload(cue.payload().begin(), cue.payload().end()), cue.id()});
+                    std::move(payload), cue.id()});
   }
   for (const auto& feature : in.features()) {
     score.features[feature.name()] = std::make_shared<const Feature>(read_feature(feature));

@@ -98,8 +98,8 @@ def generated_trace(stalls=0.0, dropouts=0.0, ppm=0):
 
 
 def recorded_trace():
-    """The truth is the line under the wake-ups, through the earliest of its first and last third. An xrun
-    would break that line, so the recording is made again if there is one."""
+    """The truth is the line under the wake-ups, through the earliest of its first and last third.
+    An xrun would break that line, so the recording is made again if there is one."""
     for _ in range(5):
         with jack_server() as (_, env), daemon("serve", device="system", env=env) as beatd:
             with process([BIN / "jack_listener", 40], env=env, stdout=subprocess.PIPE) as ear:

@@ -30,9 +30,10 @@ items = ["a", "b"]
 [stingers.hit]
 audio = "clicks.wav"
 """
-COMMANDS = """state song, state a, state list, next, stinger hit, stinger hit --player effects, pause,
-resume, resume, play, seek 1.5s, seek bar 2 --at bar, speed 1, speed 1.7 --over 1s, speed 0.6, reload,
-gain 0.5 --over 1s, layer low 0.3, add-cue bolt 0.7s, remove-cue bolt, loop on, restart, nudge 5ms"""
+COMMANDS = """state song, state a, state list, next, stinger hit, stinger hit --player effects,
+pause, resume, resume, play, seek 1.5s, seek bar 2 --at bar, speed 1, speed 1.7 --over 1s,
+speed 0.6, reload, gain 0.5 --over 1s, layer low 0.3, add-cue bolt 0.7s, remove-cue bolt, loop on,
+restart, nudge 5ms"""
 TOPICS = ["beat/", "bar/", "cue/", "segment/", "transport/", "lead/350ms/beat/", "grid/16n/"]
 
 
@@ -83,18 +84,14 @@ def soak(folder):
             if time.monotonic() >= report_at:
                 report_at += 120
                 files = len(os.listdir(f"/proc/{beatd.process.pid}/fd"))
-                print(
-                    f"{time.monotonic() - start:.0f} s: {megabytes(beatd.process):.1f} MB, {files} files"
-                )
+                elapsed = time.monotonic() - start
+                print(f"{elapsed:.0f} s: {megabytes(beatd.process):.1f} MB, {files} files")
         status = beatd.ask(status={}).status
         print(f"at the end: {megabytes(beatd.process):.1f} MB")
     seen = [json.loads(line)["id"] for line in (folder / "seen").read_text().splitlines()]
     missed = set(beats[10:-10]) - set(seen)
     invented = set(seen[10:-10]) - set(beats)
     print(dict(counts), f"dropouts {status.dropouts}, starved blocks {status.starved_blocks}")
-    print(
-        f"of {len(beats)} beats, {len(beats) - len(set(beats))} came twice; a library client missed"
-    )
-    print(
-        f"{len(missed)}, had {len(seen) - len(set(seen))} twice and {len(invented)} that were not heard"
-    )
+    print(f"of {len(beats)} beats, {len(beats) - len(set(beats))} came twice")
+    print(f"a library client missed {len(missed)}, had {len(seen) - len(set(seen))} twice", end="")
+    print(f" and had {len(invented)} that were not heard")

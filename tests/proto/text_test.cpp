@@ -52,6 +52,18 @@ TEST(Topics, NameFamiliesOfCues) {
 
 TEST(OutsideText, CannotDriveATerminal) { EXPECT_EQ(wire::printable("a\x1b[2J\nb"), "a?[2J?b"); }
 
+// Saved shows and clients know a score by its hash.
+TEST(Scores, HaveTheSameBytesEachTime) {
+  Payload payload;
+  for (char key = 'a'; key <= 'z'; ++key) {
+    payload[{key}] = "1";
+  }
+  const Score score{std::nullopt, {}, CueList{{{"sword", SongTime{}, {}, payload, 1}}}};
+  const std::string bytes = wire::encode_score(score);
+  EXPECT_EQ(wire::decode_score(bytes).cues.all().front().payload, payload);
+  EXPECT_EQ(wire::hash_of(bytes), 16179648538272247395U);
+}
+
 TEST(Plans, ThatMakeNoSenseAreRefused) {
   v1::Plan plan;
   plan.set_sample_rate(48'000);
