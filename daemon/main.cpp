@@ -153,7 +153,7 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
                 {"--media", "FOLDER", "Where commands may load files from; may be repeated"},
                 {"--allow", "KEY", "A public key that may command from afar; may be repeated"},
                 {"--key", "FILE", "The daemon's own key, if not that of `beatctl keygen`"},
-                {"--keyed-events", "ENDPOINT", "Events for allowed keys; tcp://0.0.0.0:17442"},
+                {"--keyed-events", "ENDPOINT", "Events for allowed keys; tcp://0.0.0.0:17444"},
                 {"--keyed-control", "ENDPOINT", "Requests of allowed keys; tcp://0.0.0.0:17443"},
                 {"--resume-file", "FILE", "Like --resume, with a file of your choice"}});
   app.add_flag_callback(

@@ -4,13 +4,16 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 
 namespace beatd {
 namespace {
 
 constexpr std::size_t kChannels = 32;
 constexpr std::array<std::size_t, 10> kDilations{1, 2, 4, 8, 16, 32, 64, 1, 3, 9};
-constexpr std::size_t kReach = 2 * 140 + 2;  // Frames either way that an output depends on.
+/// Frames either way that an output depends on.
+constexpr std::size_t kReach =
+    2 * std::accumulate(kDilations.begin(), kDilations.end(), std::size_t{1});
 constexpr std::size_t kStretch = 4000;
 
 constexpr std::size_t kWeightCount = (3 * 2 * kBeatBands + 1) * kChannels +
@@ -34,8 +37,8 @@ struct Sheet {
   std::vector<float> values;
 };
 
-constexpr std::size_t kLanes = 8;
-using Lanes = float __attribute__((vector_size(kLanes * sizeof(float))));
+constexpr std::size_t kChannelsAtOnce = 8;
+using Lanes = float __attribute__((vector_size(kChannelsAtOnce * sizeof(float))));
 
 enum class Finish { rectify, add };
 
@@ -46,13 +49,14 @@ enum class Finish { rectify, add };
   constexpr std::size_t kTogether = 3;  // Frames that share each weight while it is in a register.
   const float* const biases = weights + taps * in.channels * kChannels;
   for (std::size_t first = 0; first < in.frames; first += kTogether) {
-    std::array<std::array<Lanes, kChannels / kLanes>, kTogether> sums{};
+    std::array<std::array<Lanes, kChannels / kChannelsAtOnce>, kTogether> sums{};
     const float* weight = weights;
     for (std::size_t tap = 0; tap < taps; ++tap) {
       const float* input = in.frame(first + tap * dilation) - taps / 2 * dilation * in.channels;
       for (std::size_t channel = 0; channel < in.channels; ++channel) {
 #pragma GCC unroll 4
-        for (std::size_t part = 0; part < kChannels / kLanes; ++part, weight += kLanes) {
+        for (std::size_t part = 0; part < kChannels / kChannelsAtOnce;
+             ++part, weight += kChannelsAtOnce) {
           Lanes lanes;
           std::memcpy(&lanes, weight, sizeof lanes);
 #pragma GCC unroll 4

@@ -18,7 +18,7 @@ struct DaemonConfig {
   std::string events;
   std::string control;
   /// These two are used only if some key is allowed.
-  std::string keyed_events = "tcp://0.0.0.0:17442";
+  std::string keyed_events = "tcp://0.0.0.0:17444";
   std::string keyed_control = "tcp://0.0.0.0:17443";
   std::string key_file;
   std::set<std::string> allowed_keys;

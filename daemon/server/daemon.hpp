@@ -40,6 +40,7 @@ class Daemon {
   void wake_publisher();
   void shut_down();
 
+  Renderer renderer_;
   DaemonConfig config_;
   std::string endpoint_for_keys_;
   /// Each has a network thread of its own, so that requests cannot get in the way of events.
@@ -49,7 +50,6 @@ class Daemon {
   Gatekeeper control_gate_;
   wire::Listener events_;
   wire::Listener requests_;
-  Renderer renderer_;
   std::unique_ptr<Device> device_;
   LiveState state_;
   std::mutex publisher_mutex_;

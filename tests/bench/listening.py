@@ -37,13 +37,11 @@ def f_measure(found, truth):
 
 def timed(*command, **env):
     """Its output, seconds of processor, and peak memory in MB, on one core."""
-    command = ["taskset", "-c", "0", *map(str, command)]
-    with subprocess.Popen(
-        command, env=dict(os.environ, **env), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as child:
-        output = child.stdout.read()
-        usage = os.wait4(child.pid, 0)[2]
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    # A child of this process would start with its peak of memory.
+    command = ["taskset", "-c", "0", "time", "-f", "%U %S %M", *map(str, command)]
+    done = subprocess.run(command, env=dict(os.environ, **env), capture_output=True, check=True)
+    user, system, kilobytes = map(float, done.stderr.split()[-3:])
+    return done.stdout, user + system, kilobytes / 1024
 
 
 def analyze(folder, *songs):

@@ -49,7 +49,7 @@ inline void fuzz_command(const v1::Command& command, const Terms& terms) {
   Conductor conductor = fuzz_conductor();
   conductor.submit(prepare(command, ClockMap::ideal({}), {}, conductor.repertoires(), terms).order);
   const Timeline timeline = timeline_of(conductor);
-  ScoreShelf(*timeline.plan, nullptr);
+  const ScoreShelf encoded(*timeline.plan, nullptr);
   v1::SavedShow saved;
   conductor.save(saved);
   follow(timeline);

@@ -8,7 +8,7 @@ import unittest
 
 import zmq
 from harness import BIN, Case, Reply, Request, bounded, daemon, json_lines, process, read_until
-from harness import receive_until, run, write_clicks
+from harness import bridge, receive_until, run, write_clicks
 from network import CLIENT_ADDRESS, DAEMON_ADDRESS, can_make_hosts, two_hosts
 
 # A client of any make can put what it likes into its greeting.
@@ -56,6 +56,10 @@ class Venue(Case):
             list(map(str, bounded(*command))), capture_output=True, text=True, env=env
         )
 
+    def test_the_monitor_runs_beside_keys_on_default_ports(self):
+        with bridge(self.serve(), "--web", prefix=self.net.inside("daemon")) as monitor:
+            self.assertEqual(monitor.url, "http://127.0.0.1:17442/")
+
     def test_anyone_listens_and_asks_but_only_this_machine_and_allowed_keys_command(self):
         beatd = self.serve()
         for endpoint in (beatd.open, beatd.keyed):
@@ -83,7 +87,7 @@ class Venue(Case):
         outside = write_clicks(self.folder / "out.wav", 8000, 4000, 8)
         beatd = self.serve("--media", self.folder / "media", host="127.0.0.1")
         self.assert_fails_with(self.ctl(beatd.open, "status"), "no daemon answers")
-        events = beatd.keyed.replace("17443", "17442")
+        events = beatd.keyed.replace("17443", "17444")
         relay = [BIN / "beatctl", "relay", "--from", events, "--events", "tcp://127.0.0.1:*"]
         env = dict(os.environ, BEATD_KEY=self.folder / "stranger")
         with process([*self.net.inside("client"), *relay], env=env, stderr=subprocess.DEVNULL):

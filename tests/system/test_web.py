@@ -11,7 +11,7 @@ import unittest
 from urllib.parse import urlsplit
 
 import websockets
-from harness import PATIENCE, ROOT, Case, bridge, daemon
+from harness import PATIENCE, REAL_SONG, ROOT, Case, bridge, daemon
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.wait import WebDriverWait
@@ -53,6 +53,13 @@ class Gateway(Case):
         replies = ask(self.url, pause, tokens[0], pause, tokens[1], pause, **proxied)
         self.assertEqual(["token" in reply.get("error", "") for reply in replies[::2]], [1, 1, 0])
         self.assertGreater(replies[-1]["result"]["command_id"], 0)
+
+    def test_only_this_machine_loads_files(self):
+        load = {"type": "command", "command": f"load '{REAL_SONG}' --bpm 140"}
+        token = {"type": "authorize", "token": "a-token-for-the-test"}
+        proxied = {"extra_headers": {"X-Forwarded-For": "192.0.2.1"}}
+        self.assertIn("only this machine", ask(self.url, token, load, **proxied)[1]["error"])
+        self.assertGreater(ask(self.url, load)[0]["result"]["command_id"], 0)
 
     def test_bad_requests_get_errors_and_the_connection_goes_on(self):
         bad = [
