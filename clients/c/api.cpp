@@ -117,8 +117,10 @@ beatd_client* beatd_launch(const char* show, const char* const* arguments, int32
                            const char* program) {
   return guarded(
       [&] {
-        return new beatd_client(beatd::Client::launch(
-            or_else(show, ""), {words_of(arguments, count), or_else(program, "")}));
+        return new beatd_client(
+            beatd::Client::launch(or_else(show, ""),
+                                  {words_of(arguments, count), or_else(program, "")}),
+            true);
       },
       static_cast<beatd_client*>(nullptr));
 }

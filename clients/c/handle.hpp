@@ -42,7 +42,8 @@ struct HeldMessage {
 /// A client whose callbacks and futures are turned into one queue. All but `client` is under
 /// `mutex`.
 struct beatd_client {
-  explicit beatd_client(beatd::Client opened) : client(std::move(opened)) {}
+  explicit beatd_client(beatd::Client opened, bool launched = false)
+      : client(std::move(opened)), launched_(launched) {}
 
   beatd::EventCallback queue_as(std::int32_t type, std::int32_t source);
   std::int32_t await(beatd::Ticket ticket);
@@ -62,6 +63,7 @@ struct beatd_client {
  private:
   void tell_of_connection();
 
+  bool launched_;
   beatd::ClientTime opened_at_ = client.now();
   std::optional<beatd::Connection> told_;
 };

@@ -66,7 +66,11 @@ Reading Feature::read(std::size_t row, double speed) const {
 std::optional<Reading> Feature::read_at(SongTime time, double speed) const {
   const std::size_t after =
       row_from(time + (per_second > 0 ? song_time(0.5 / per_second) : SongTime{1}));
-  return after > 0 ? std::optional(read(after - 1, speed)) : std::nullopt;
+  if (after == 0 || (kind == FeatureKind::note &&
+                     to_seconds(time - time_of(after - 1)) > values[after * width - 1])) {
+    return std::nullopt;
+  }
+  return read(after - 1, speed);
 }
 
 }  // namespace beatd

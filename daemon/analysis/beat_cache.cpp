@@ -13,7 +13,7 @@ namespace beatd {
 namespace {
 
 /// Raise it when the same audio would give other beats.
-constexpr int kFinderVersion = 2;
+constexpr int kFinderVersion = 3;
 constexpr std::streamsize kPieceBytes = 1 << 16;
 
 std::string checksum_of(std::string_view text) {

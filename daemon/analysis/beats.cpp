@@ -24,6 +24,47 @@ double confidence_in(std::span<const double> beats, const BeatOdds& odds) {
   return std::min(1.0, at_beats / static_cast<double>(beats.size()) / 0.85);
 }
 
+std::vector<double> likelier_than(double chance, std::vector<double> beats, const BeatOdds& odds) {
+  std::erase_if(beats,
+                [&](double beat) { return chance_of(odds_near(odds.beat, beat)) <= chance; });
+  return beats;
+}
+
+double median_gap(std::span<const double> beats) {
+  std::vector<double> gaps(beats.size());
+  std::adjacent_difference(beats.begin(), beats.end(), gaps.begin());
+  std::nth_element(gaps.begin() + 1, gaps.begin() + std::ssize(gaps) / 2, gaps.end());
+  return gaps[gaps.size() / 2];
+}
+
+/// The grid of the beats that were `heard`, which are the stronger ones of those `tracked`.
+std::optional<SteadyGrid> grid_in_range(std::span<const double> heard,
+                                        const std::vector<double>& tracked, const BeatOdds& odds,
+                                        Attacks attacks, BpmRange range) {
+  constexpr double kSure = 0.7;
+  const auto in_range = [&](double period) {
+    return 60 / period > range.lowest * 0.98 && 60 / period < range.highest * 1.02;
+  };
+  const double gap = in_range(median_gap(heard)) ? median_gap(heard) : median_gap(tracked);
+  const auto grid = steady_grid(heard, attacks, gap, false);
+  return grid && in_range(grid->period) &&
+                 !leaves_for_good(likelier_than(kSure, tracked, odds), attacks, *grid)
+             ? grid
+             : std::nullopt;
+}
+
+std::vector<double> beats_of(SteadyGrid grid, double length_seconds) {
+  const auto first = std::llround(std::ceil((-0.03 - grid.offset) / grid.period));
+  const double start = grid.offset + static_cast<double>(first) * grid.period;
+  // A beat within the error of the start is on it, as in a loop that was cut to the bar.
+  const double shift = start < 0.008 ? start : 0;
+  std::vector<double> beats;
+  for (int beat = 0; start + beat * grid.period < length_seconds; ++beat) {
+    beats.push_back(start - shift + beat * grid.period);
+  }
+  return beats;
+}
+
 /// Like downbeat_gains(), for a bare metronome, whose only sign of a bar is a stronger or higher
 /// click. Empty if anything sounds between the beats.
 std::optional<std::vector<double>> accent_gains(std::span<const double> beats,
@@ -121,43 +162,40 @@ FoundBeats BeatFinder::finish(const BeatHints& hints) {
                     : BpmRange{};
   FoundBeats found{.seconds = likeliest_beats(odds.beat, range),
                    .length_seconds = static_cast<double>(attacks_.size()) / kAttackRate};
-  std::vector<double> heard;
-  std::ranges::copy_if(found.seconds, std::back_inserter(heard), [&](double beat) {
-    return chance_of(odds_near(odds.beat, beat)) > kAudible;
-  });
+  const std::vector<double> heard = likelier_than(kAudible, found.seconds, odds);
   if (heard.size() < kFewestBeats) {
     return {.length_seconds = found.length_seconds};
   }
   // Before the first beat that is heard, and after the last, the tempo just carries on.
-  std::erase_if(found.seconds,
-                [&](double beat) { return beat < heard.front() || beat > heard.back(); });
+  const auto is_outside = [&](double beat) {
+    return beat < heard.front() - 0.05 || beat > heard.back() + 0.05;
+  };
+  std::erase_if(found.seconds, is_outside);
   found.confidence = confidence_in(found.seconds, odds);
   const bool mostly_silent = heard.back() - heard.front() < std::min(8.0, found.length_seconds / 3);
   if (!hints.bpm && (found.confidence < kLeastConfidence || mostly_silent)) {
     return {.length_seconds = found.length_seconds};
   }
-  if (const auto grid =
-          steady_grid(heard, {attacks_, kAttackRate},
-                      hints.bpm ? std::optional(60 / per_beat(*hints.bpm)) : std::nullopt)) {
+  const Attacks attacks{attacks_, kAttackRate};
+  const auto grid = hints.bpm ? steady_grid(heard, attacks, 60 / per_beat(*hints.bpm), true)
+                              : grid_in_range(heard, found.seconds, odds, attacks, range);
+  if (grid) {
     found.steady_bpm = std::round(60 / grid->period * 1e4) / 1e4;
-    found.seconds.clear();
-    for (auto beat = std::llround(std::ceil((-0.03 - grid->offset) / grid->period));; ++beat) {
-      const double seconds = grid->offset + static_cast<double>(beat) * grid->period;
-      if (seconds >= found.length_seconds) {
-        break;
-      }
-      found.seconds.push_back(seconds);
-    }
-    // A beat within the error of the start is on it, as in a loop that was cut to the bar.
-    const double shift = std::abs(found.seconds.front()) < 0.008 || found.seconds.front() < 0
-                             ? found.seconds.front()
-                             : 0;
-    std::ranges::for_each(found.seconds, [&](double& seconds) { seconds -= shift; });
+    found.seconds = beats_of(*grid, found.length_seconds);
+    std::vector<double> within = found.seconds;
+    std::erase_if(within, is_outside);
+    found.confidence = within.empty() ? 0 : confidence_in(within, odds);
   }
-  found.numbers = likeliest_bars(
-      accent_gains(found.seconds, attacks_).value_or(downbeat_gains(found.seconds, odds)),
-      hints.meter ? std::vector{hints.meter->beats()} : std::vector{4, 3},
-      !found.steady_bpm && !hints.meter);
+  std::vector<double> gains = downbeat_gains(found.seconds, odds);
+  if (grid && found.seconds.front() == 0 &&
+      std::abs(std::remainder(found.length_seconds, grid->period)) < 0.015) {
+    // A loop starts on its downbeat, though its drums may sound the same from the third beat.
+    gains.front() += 8 + 0.5 * static_cast<double>(gains.size());
+  }
+  found.numbers =
+      likeliest_bars(accent_gains(found.seconds, attacks_).value_or(gains),
+                     hints.meter ? std::vector{hints.meter->beats()} : std::vector{4, 3},
+                     !found.steady_bpm && !hints.meter);
   return found;
 }
 

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
-#include <numeric>
-#include <vector>
 
 namespace beatd {
 namespace {
@@ -19,12 +17,8 @@ std::complex<double> resultant(std::span<const double> beats, double period) {
   return sum;
 }
 
-/// Searches around the usual gap, ever more finely over ever more of the song.
-double best_period(std::span<const double> beats) {
-  std::vector<double> gaps(beats.size());
-  std::adjacent_difference(beats.begin(), beats.end(), gaps.begin());
-  std::nth_element(gaps.begin() + 1, gaps.begin() + std::ssize(gaps) / 2, gaps.end());
-  double period = gaps[gaps.size() / 2];
+/// Searches around a period, ever more finely over ever more of the song.
+double best_period(std::span<const double> beats, double period) {
   double width = 0.06;
   for (std::size_t count = std::min<std::size_t>(256, beats.size());;
        count = std::min(2 * count, beats.size())) {
@@ -91,8 +85,8 @@ SteadyGrid sharpen(SteadyGrid grid, Attacks attacks, double from, double to, boo
 
 }  // namespace
 
-std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks attacks,
-                                      std::optional<double> known_period) {
+std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks attacks, double period,
+                                      bool exactly) {
   constexpr double kTight = 0.022;  // Seconds.
   constexpr double kMost = 0.85;
   const auto share_near = [&](SteadyGrid grid, double within) {
@@ -102,15 +96,15 @@ std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks att
     return static_cast<double>(std::ranges::count_if(beats, near)) /
            static_cast<double>(beats.size());
   };
-  const auto place = [&](double period) {
-    const double offset = std::arg(resultant(beats, period / 2)) / (4 * std::numbers::pi) * period;
-    const SteadyGrid on{period, offset};
-    const SteadyGrid off{period, offset + period / 2};
+  const auto place = [&](double tried) {
+    const double offset = std::arg(resultant(beats, tried / 2)) / (4 * std::numbers::pi) * tried;
+    const SteadyGrid on{tried, offset};
+    const SteadyGrid off{tried, offset + tried / 2};
     return share_near(off, kTight) > share_near(on, kTight) ? off : on;
   };
-  const SteadyGrid grid = place(known_period ? *known_period : best_period(beats));
-  if (known_period || share_near({grid.period / 2, grid.offset}, kTight) >= kMost) {
-    return sharpen(grid, attacks, beats.front(), beats.back(), known_period.has_value());
+  const SteadyGrid grid = place(exactly ? period : best_period(beats, period));
+  if (exactly || share_near({grid.period / 2, grid.offset}, kTight) >= kMost) {
+    return sharpen(grid, attacks, beats.front(), beats.back(), exactly);
   }
   // A band that plays loosely to a click strays and comes back. Without one it would not stay near
   // a round tempo for hundreds of beats.
@@ -121,6 +115,32 @@ std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks att
     return sharpen(click, attacks, beats.front(), beats.back(), true);
   }
   return std::nullopt;
+}
+
+bool leaves_for_good(std::span<const double> beats, Attacks attacks, SteadyGrid grid) {
+  constexpr double kNear = 0.04;  // Seconds.
+  constexpr double kFar = 0.07;
+  constexpr int kMostStrays = 7;
+  const auto attack_near = [&](double time) {
+    return sharpness(attacks, {1 / attacks.per_second, time}, time - kNear, time + kNear);
+  };
+  const auto strays = [&](double beat) {
+    const double off = std::remainder(beat - grid.offset, grid.period);
+    if (std::abs(off) < kFar) {
+      return std::abs(off) < kNear ? -1 : 0;
+    }
+    // Beats that lie halfway are syncopation, unless nothing sounds on the grid.
+    return grid.period / 2 - std::abs(off) > kNear ||
+                   attack_near(beat - off) < attack_near(beat) / 10
+               ? 1
+               : 0;
+  };
+  const auto starts_away = [&](auto first, auto end) {
+    int count = 0;
+    return std::any_of(first, end,
+                       [&](double beat) { return (count += strays(beat)) > kMostStrays; });
+  };
+  return starts_away(beats.begin(), beats.end()) || starts_away(beats.rbegin(), beats.rend());
 }
 
 }  // namespace beatd

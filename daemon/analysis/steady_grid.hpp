@@ -18,9 +18,13 @@ struct Attacks {
   double per_second = 0;
 };
 
-/// The one grid that the beats keep to from first to last, if there is one. Some may be strays, or
-/// lie halfway. With `known_period`, only the offset is looked for.
-std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks attacks,
-                                      std::optional<double> known_period);
+/// The one grid that most beats keep to, if there is one. Some may be strays, or lie halfway. Its
+/// period is near `period`; with `exactly`, only the offset is looked for.
+std::optional<SteadyGrid> steady_grid(std::span<const double> beats, Attacks attacks, double period,
+                                      bool exactly);
+
+/// Whether the music starts or ends away from the grid, as with a change of tempo or a bar of 7/8.
+/// Music that leaves it and comes back has kept to its click.
+bool leaves_for_good(std::span<const double> beats, Attacks attacks, SteadyGrid grid);
 
 }  // namespace beatd

@@ -49,19 +49,31 @@ Feature read_feature(const v1::Score::Feature& in) {
   return feature;
 }
 
+/// Time that leapt or ran away would put any number of beats into one moment.
+Transport read_transport(const v1::Plan::Player& in, SampleRate rate) {
+  const auto is_speed = [](double speed) { return speed > kMinSpeed / 2 && speed < kMaxSpeed * 2; };
+  std::vector<Span> spans;
+  for (const auto& each : in.spans()) {
+    require(is_speed(each.speed()) && std::abs(static_cast<double>(each.first_frame())) < 1e13);
+    const Span span{Frame{each.first_frame()}, PlayerTime{from_ticks(each.time_ticks())},
+                    each.speed(), each.acceleration(), each.paused()};
+    require(spans.empty() ||
+            (spans.back().first <= span.first && is_speed(spans.back().speed_at(span.first)) &&
+             std::abs(to_seconds(spans.back().time_at(span.first, rate).time_since_epoch()) -
+                      to_seconds(span.time.time_since_epoch())) < 1));
+    spans.push_back(span);
+  }
+  require(!spans.empty() && spans.back().acceleration == 0);
+  return Transport{rate, std::move(spans)};
+}
+
 Player read_player(const v1::Plan::Player& in, SampleRate rate,
                    const std::vector<std::shared_ptr<const Segment>>& segments) {
-  std::vector<Span> spans;
-  for (const auto& span : in.spans()) {
-    require(span.speed() > kMinSpeed / 2 && span.speed() < kMaxSpeed * 2 &&
-            std::abs(span.acceleration()) < kMaxSpeed);
-    spans.push_back({Frame{span.first_frame()}, PlayerTime{from_ticks(span.time_ticks())},
-                     span.speed(), span.acceleration(), span.paused()});
-  }
-  require(!spans.empty() && std::ranges::is_sorted(spans, {}, &Span::first));
-  Player player{.name = in.name(), .transport = Transport{rate, std::move(spans)}};
+  Player player{.name = in.name(), .transport = read_transport(in, rate)};
   for (const auto& voice : in.voices()) {
     require(voice.segment() < segments.size() && voice.start_ticks() <= voice.end_ticks());
+    require(voice.role() != v1::Plan::Voice::GRID ||
+            from_ticks(voice.events_from_ticks()) >= from_ticks(voice.from_ticks()) - kSeamGrace);
     (voice.role() == v1::Plan::Voice::GRID ? player.voices : player.overlays)
         .push_back({.segment = segments[voice.segment()],
                     .occurrence = {voice.command(), voice.pass_index()},
@@ -232,7 +244,7 @@ v1::Plan to_proto(const Plan& plan,
 
 Plan from_proto(const v1::Plan& plan,
                 const std::function<std::shared_ptr<const Score>(ScoreHash)>& score) {
-  require(plan.sample_rate() > 0);
+  require(plan.sample_rate() >= 1000);
   std::vector<std::shared_ptr<const Segment>> segments;
   for (const auto& segment : plan.segments()) {
     segments.push_back(

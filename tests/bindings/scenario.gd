@@ -16,6 +16,7 @@ func say(step, passed):
 
 func _initialize():
 	OS.low_processor_usage_mode_sleep_usec = 2000
+	paused = true  # The music goes on behind a pause menu.
 	var music = open()
 	yield(create_timer(1.2), "timeout")
 	say("absent", not music.connected and music.get_music_position() == null)
@@ -35,7 +36,9 @@ func _initialize():
 	music.send("seek 0s")
 	var revision = yield(music, "revised")[1]
 	say("cancel", revision.id == cue.id and revision.revision == "cancelled")
-	say("queries", music.get_music_position().meter == "4/4")
+	music.judge(music.now(), "cue/main/nothing/")
+	var no_target = yield(music, "judged") == null
+	say("queries", no_target and music.get_music_position().meter == "4/4")
 
 	var was_lost = not yield(music, "connection_changed")
 	var beat = yield(music, "beat")

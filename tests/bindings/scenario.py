@@ -18,16 +18,21 @@ def wait(music, done):
 
 async def query():
     async with beatd.Client() as music:
+
+        async def note(beat):
+            noted.append(beat)
+
+        noted = []
+        music.on("beat/main/", note)
         async for beat in music.events("beat/main/"):
-            overview = await asyncio.wrap_future(music.overview())
-            refused = await asyncio.gather(
-                asyncio.wrap_future(music.set_state("x y")), return_exceptions=True
-            )
+            overview = await music.overview()
+            refused = await asyncio.gather(music.set_state("x y"), return_exceptions=True)
             coming = music.upcoming("grid/64n/", 2)
             return (
                 overview.segment == beat.position.segment == "clock"
                 and isinstance(refused[0], beatd.Error)
                 and len(coming) > 120
+                and len(noted) > 0
                 and music.lane("beat/").judge(beat.time).hit
             )
 
@@ -53,7 +58,7 @@ def scenario(music):
     music.command("seek", "0s")
     wait(music, lambda: cancels)
     say("cancel", cancels[0].id == cues[0].id)
-    say("queries", asyncio.run(query()))
+    say("queries", asyncio.run(query()) and music.overview().result().segment == "clock")
 
     wait(music, lambda: beats[-1].position.bpm == 200)
     say("restart", connections.count(beatd.Connection.NONE) >= 2)

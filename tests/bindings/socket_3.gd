@@ -33,3 +33,7 @@ func receive() -> Array:
 
 func now() -> float:
 	return OS.get_ticks_usec() / 1000000.0
+
+
+func run_while_paused(node: Node) -> void:
+	node.pause_mode = Node.PAUSE_MODE_PROCESS

@@ -68,5 +68,14 @@ TEST(Grids, TakeBarsSwingAndOffset) {
   EXPECT_THAT(points(Score{}, "beat", 0, 8), IsEmpty());
 }
 
+TEST(Features, ANoteEndsButAChordHolds) {
+  const Feature note{FeatureKind::note, 2, 0, {69, 0.5F}, {song_time(1)}};
+  EXPECT_FALSE(note.read_at(song_time(0.9), 1));
+  EXPECT_EQ(note.read_at(song_time(1.4), 2).value_or(Reading{}).label, "A5");
+  EXPECT_FALSE(note.read_at(song_time(1.6), 1));
+  const Feature chord{FeatureKind::chord, 2, 0, {9, 1}, {song_time(1)}};
+  EXPECT_EQ(chord.read_at(song_time(60), 1).value_or(Reading{}).label, "Am");
+}
+
 }  // namespace
 }  // namespace beatd::test

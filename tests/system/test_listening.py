@@ -80,6 +80,29 @@ class Listening(Case):
         self.assertEqual(self.analyze(song, "--bpm", "50-80")["bpm"], 64)
         self.assertEqual(self.analyze(song, "--bpm", 256, "--meter", "2/4")["beats"][2]["bar"], 2)
 
+    def test_hints_that_do_not_fit_are_kept_to_but_doubted(self):
+        song = self.song()
+        self.assertLess(self.analyze(song, "--bpm", 122)["confidence"], 0.6)
+        beats = [beat["seconds"] for beat in self.analyze(song, "--bpm", "150-200")["beats"]]
+        self.assertTrue(147 < 60 / np.median(np.diff(beats)) < 204, beats)
+
+    def test_music_that_leaves_its_grid_for_good_gets_a_map(self):
+        for gaps in ([0.5] * 120 + [0.6] * 16, [0.5] * 60 + [0.75] + [0.5] * 60):
+            clicks = [np.pad(tone(1000, 0.02), (0, round(RATE * (gap - 0.02)))) for gap in gaps]
+            found = self.analyze(self.wav("clicks.wav", np.concatenate(clicks)))
+            beats = np.array([beat["seconds"] for beat in found["beats"]])
+            missed = [time for time in np.cumsum(gaps[:-1]) if min(abs(beats - time)) > 0.07]
+            self.assertLessEqual(len(missed), 2, missed)
+
+    def test_a_drum_loop_starts_on_its_downbeat(self):
+        fall = np.exp(-np.arange(RATE // 2) / 3000)
+        kick, snare = (
+            tone(60, 0.5) * fall,
+            np.random.default_rng(1).normal(0, 0.1, len(fall)) * fall,
+        )
+        found = self.analyze(self.wav("loop.wav", np.concatenate([kick, snare] * 4)))
+        self.assertEqual((found["bpm"], found["quarters"][0]), (120, 0))
+
     def test_silence_noise_and_a_drone_have_no_steady_beat(self):
         noise = np.random.default_rng(1).normal(0, 0.1, 20 * RATE)
         songs = [

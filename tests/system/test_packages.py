@@ -101,6 +101,10 @@ class Packages(Case):
         self.assert_hears(
             sys.executable, "-c", PYTHON, PYTHONPATH="site", BEATD_LIBRARY=bundle / "libbeatd.so"
         )
+        data = self.folder / "Game_Data"
+        (data / "StreamingAssets").mkdir(parents=True)
+        (bundle.rename(data / "StreamingAssets/beatd") / "unity").rename(data / "Plugins")
+        self.assertRegex(self.shell("ldd", data / "Plugins/libbeatd.so"), "Assets/beatd/libzmq")
 
     @slow
     def test_the_deb(self):

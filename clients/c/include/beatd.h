@@ -175,7 +175,8 @@ BEATD_EXPORT int32_t beatd_get_position_at(beatd_client* client, const char* pla
                                            beatd_position* position);
 
 /* A feature, such as "loudness", at a time or, with 0, now. Returns how many values it has; 0 until
- * the daemon has worked it out. They and the label last until this thread's next call. */
+ * the daemon has worked it out, and while nothing plays. They and the label last until this
+ * thread's next call. */
 BEATD_EXPORT int32_t beatd_get_feature(beatd_client* client, const char* player, const char* name,
                                        double time, const float** values, const char** label);
 

@@ -76,7 +76,7 @@ namespace Beatd {
         Debug.LogError("beatd: " + error.Message, this);
       } catch (DllNotFoundException) {
         Debug.LogError(
-            "beatd: its native library is missing; install beatd, or put its folder in Assets/Plugins",
+            "beatd: its native library is missing; install beatd, or add a bundle as in docs/games.md",
             this);
       }
     }

@@ -65,12 +65,20 @@ namespace Beatd {
     }
 
     /// <summary>Such as "loudness", now or at a time. Empty until the daemon has worked it
-    /// out.</summary>
+    /// out, and while nothing plays.</summary>
     public float[] GetFeature(string name, double time = 0, string player = null) {
       IntPtr values, label;
       int count = Native.Checked(Native.beatd_get_feature(
           Handle, PlayerName(player), Native.Utf8(name), time, out values, out label));
       return Native.Floats(values, count);
+    }
+
+    /// <summary>The name of a "note", "chord" or "key", such as F#m; otherwise empty.</summary>
+    public string GetFeatureLabel(string name, double time = 0, string player = null) {
+      IntPtr values, label;
+      int count = Native.Checked(Native.beatd_get_feature(
+          Handle, PlayerName(player), Native.Utf8(name), time, out values, out label));
+      return count > 0 ? Native.Text(label) : "";
     }
 
     public MusicEvent[] Upcoming(string topic, double seconds) =>

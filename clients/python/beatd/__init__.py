@@ -2,6 +2,7 @@
 
 import pkgutil
 
+from .answer import Answer
 from .client import Client, Lane, Subscription, calibrate, now
 from .native import Error, Health, Position
 from .values import Connection, Event, Judgement, Overview, Reading, Receipt
@@ -10,6 +11,7 @@ from .values import Connection, Event, Judgement, Overview, Reading, Receipt
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 __all__ = [
+    "Answer",
     "Client",
     "Connection",
     "Error",

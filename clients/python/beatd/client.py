@@ -2,12 +2,13 @@ import asyncio
 import ctypes
 import logging
 import os
+import threading
 import weakref
 from collections.abc import AsyncIterator, Callable, Sequence
-from concurrent.futures import Future
 from typing import Any
 
 from . import native
+from .answer import Answer
 from .native import Error, Health, Position, checked, library
 from .values import Connection, Event, Judgement, Overview, Reading, Receipt
 
@@ -70,8 +71,10 @@ class Client:
         )
         self._message = native.Message()
         self._callbacks: dict[int, list[Callback | None]] = {}
-        self._awaited: dict[int, Future[Any]] = {}
+        self._awaited: dict[int, Answer[Any]] = {}
         self._pump: asyncio.Task[None] | None = None
+        self._tasks: set[asyncio.Task[object]] = set()  # The loop itself holds them only weakly.
+        self._polling_thread: int | None = None
         self.on_connection: Callable[[Connection], object] | None = None
 
     @classmethod
@@ -116,6 +119,7 @@ class Client:
 
     def poll(self) -> None:
         """Runs the callbacks that are due. Call it once a video frame."""
+        self._polling_thread = threading.get_ident()
         while self._library.beatd_poll(self._handle, self._message) > 0:
             self._deliver(self._message)
 
@@ -140,7 +144,7 @@ class Client:
         return position if self._call("get_position_at", player.encode(), time, position) else None
 
     def feature(self, name: str, time: float = 0, player: str = "main") -> Reading | None:
-        """Such as "loudness", now or at a time. None until the daemon has worked it out."""
+        """Such as "loudness", now or at a time. None until it is worked out, or in a pause."""
         values, label = ctypes.POINTER(ctypes.c_float)(), native.TEXT()
         count = self._call(
             "get_feature",
@@ -184,11 +188,11 @@ class Client:
         self._call("get_health", health)
         return health
 
-    def send(self, command: str) -> Future[Receipt]:
-        """Any command, in beatctl's words. The answer comes in poll(); a failure is also logged."""
+    def send(self, command: str) -> Answer[Receipt]:
+        """Any command, in beatctl's words. A failure is also logged."""
         return self._await(self._call("send", command.encode()))
 
-    def command(self, *words: object, not_before: float = 0, **options: object) -> Future[Receipt]:
+    def command(self, *words: object, not_before: float = 0, **options: object) -> Answer[Receipt]:
         """The same with no need for quotes: command("state", name, at="bar")."""
         words += tuple(
             word for key, value in options.items() for word in (f"--{key.replace('_', '-')}", value)
@@ -199,13 +203,13 @@ class Client:
             )
         )
 
-    def set_state(self, name: str, **options: str) -> Future[Receipt]:
+    def set_state(self, name: str, **options: str) -> Answer[Receipt]:
         return self.command("state", name, not_before=0, **options)
 
-    def stinger(self, name: str, **options: str) -> Future[Receipt]:
+    def stinger(self, name: str, **options: str) -> Answer[Receipt]:
         return self.command("stinger", name, not_before=0, **options)
 
-    def overview(self, player: str = "main", waveform: bool = False) -> Future[Overview]:
+    def overview(self, player: str = "main", waveform: bool = False) -> Answer[Overview]:
         return self._await(self._call("ask_overview", player.encode(), waveform))
 
     async def __aenter__(self) -> "Client":
@@ -220,7 +224,7 @@ class Client:
     async def events(
         self, topic: str, *, lead: float = 0, lead_beats: float = 0
     ) -> AsyncIterator[Event]:
-        """For use inside `async with`. To await a command, pass it to asyncio.wrap_future()."""
+        """For use inside `async with`."""
         if not self._pump:
             raise Error("events() needs the client to be opened with `async with`")
         queue: asyncio.Queue[Event | None] = asyncio.Queue()
@@ -257,14 +261,26 @@ class Client:
             return self._list(function, *arguments, capacity=2 * count)
         return [Event.of(raw) for raw in events[:count]]
 
-    def _await(self, number: int) -> Future[Any]:
-        return self._awaited.setdefault(number, Future())
+    def _await(self, number: int) -> Answer[Any]:
+        return self._awaited.setdefault(number, Answer(self._poll_for))
+
+    def _poll_for(self, answer: Answer[Any], timeout: float | None) -> float | None:
+        """Returns how long is still to be waited."""
+        if self._polling_thread not in (None, threading.get_ident()):
+            return timeout
+        end = now() + (float("inf") if timeout is None else timeout)
+        while not answer.done() and now() < end:
+            self._library.beatd_wait(self._handle, min(0.05, end - now()))
+            self.poll()
+        return 0
 
     def _deliver(self, message: native.Message) -> None:
         kind, source, words = message.type, message.source, native.text(message.text)
         if kind <= native.MISSED:
             if (callbacks := self._callbacks.get(source)) and (callback := callbacks[kind]):
-                callback(Event.of(message.event))
+                if asyncio.iscoroutine(started := callback(Event.of(message.event))):
+                    self._tasks.add(task := asyncio.create_task(started))
+                    task.add_done_callback(self._tasks.discard)
             return
         if words:
             log.log(

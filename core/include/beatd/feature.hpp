@@ -57,7 +57,7 @@ struct Feature {
 
   /// As it is heard at a speed, which moves every pitch.
   [[nodiscard]] Reading read(std::size_t row, double speed) const;
-  /// The nearest row or, if they have times, the latest. Empty before the first.
+  /// The nearest row or, if they have times, the latest. Empty before the first, and between notes.
   [[nodiscard]] std::optional<Reading> read_at(SongTime time, double speed) const;
 };
 

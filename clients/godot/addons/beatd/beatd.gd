@@ -40,6 +40,7 @@ var _announced = {}
 func _enter_tree() -> void:
 	if socket == null:
 		socket = load("res://addons/beatd/socket.gd").new()
+	socket.run_while_paused(self)
 	_try()
 
 
@@ -82,7 +83,8 @@ func get_music_position():
 	return place
 
 
-# The answer comes as `judged`, with `error_ms`, `window`, `hit` and `target`.
+# The answer comes as `judged`, with `error_ms`, `window`, `hit` and `target`; it is null
+# if no target is near.
 func judge(pressed_at: float, topic: String = "") -> int:
 	var targets = topic if topic != "" else "beat/%s/" % player
 	return request("judge", {"time_ms": (pressed_at + _offset()) * 1000, "topic": targets})
@@ -190,8 +192,9 @@ func _take(message: Dictionary) -> void:
 			push_warning("beatd: " + message.error)
 		elif asked.type == "time":
 			_take_time(asked.sent_at, message.result / 1000)
-		elif asked.type == "judge" and message.result != null:
-			message.result.target["time"] = _local(message.result.target.time_ms)
+		elif asked.type == "judge":
+			if message.result != null:
+				message.result.target["time"] = _local(message.result.target.time_ms)
 			emit_signal("judged", message.result)
 		emit_signal("replied", id, message.get("result"))
 

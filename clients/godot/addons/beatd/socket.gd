@@ -32,3 +32,7 @@ func receive() -> Array:
 
 func now() -> float:
 	return Time.get_ticks_usec() / 1000000.0
+
+
+func run_while_paused(node: Node) -> void:
+	node.process_mode = Node.PROCESS_MODE_ALWAYS

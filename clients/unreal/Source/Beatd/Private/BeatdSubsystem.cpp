@@ -34,6 +34,7 @@ static FBeatdEvent ToUnreal(const beatd_message& Message) {
     To.Payload.Add(FString(UTF8_TO_TCHAR(From.payload[Index].key)),
                    FString(UTF8_TO_TCHAR(From.payload[Index].value)));
   }
+  To.Values.Append(From.values, From.value_count);
   To.Position = ToUnreal(From.position);
   return To;
 }
@@ -101,6 +102,15 @@ bool UBeatdSubsystem::GetPosition(FBeatdPosition& Position) const {
   return bKnown;
 }
 
+bool UBeatdSubsystem::GetFeature(const FString& Name, TArray<float>& Values, FString& Label) const {
+  const float* Raw = nullptr;
+  const char* Text = "";
+  const int32 Count = beatd_get_feature(Client, nullptr, TCHAR_TO_UTF8(*Name), 0, &Raw, &Text);
+  Values = TArray<float>(Raw, FMath::Max(Count, 0));
+  Label = UTF8_TO_TCHAR(Count > 0 ? Text : "");
+  return Count > 0;
+}
+
 bool UBeatdSubsystem::Judge(double PressedAt, const FString& Topic, FString& Window,
                             double& ErrorSeconds) {
   beatd_judgement Raw = {};
@@ -114,7 +124,9 @@ double UBeatdSubsystem::Now() { return beatd_now(); }
 
 void UBeatdSubsystem::Tick(float DeltaTime) {
   for (beatd_message Message; beatd_poll(Client, &Message) > 0;) {
-    if (Message.type > BEATD_CANCELLED) {
+    if (Message.type == BEATD_FAILED) {
+      UE_LOG(LogBeatd, Warning, TEXT("%s"), UTF8_TO_TCHAR(Message.text));
+    } else if (Message.type > BEATD_CANCELLED) {
       UE_CLOG(*Message.text != '\0', LogBeatd, Display, TEXT("%s"), UTF8_TO_TCHAR(Message.text));
     } else if (FBeatdSignal* Signal = Signals.FindRef(Message.source); Signal == nullptr) {
       Callbacks.FindRef(Message.source).ExecuteIfBound(ToUnreal(Message));

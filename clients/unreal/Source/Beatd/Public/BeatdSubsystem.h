@@ -34,6 +34,8 @@ struct FBeatdEvent {
   /** When it is heard, on the clock of Now(). */
   UPROPERTY(BlueprintReadOnly, Category = "beatd") double Time = 0;
   UPROPERTY(BlueprintReadOnly, Category = "beatd") TMap<FString, FString> Payload;
+  /** Of a feature. */
+  UPROPERTY(BlueprintReadOnly, Category = "beatd") TArray<float> Values;
   UPROPERTY(BlueprintReadOnly, Category = "beatd") FBeatdPosition Position;
 };
 
@@ -51,7 +53,7 @@ class BEATD_API UBeatdSubsystem : public UGameInstanceSubsystem, public FTickabl
   UPROPERTY(BlueprintAssignable, Category = "beatd") FBeatdSignal OnCue;
 
   /** The show is relative to the Content folder. Earlier subscriptions end. */
-  UFUNCTION(BlueprintCallable, Category = "beatd")
+  UFUNCTION(BlueprintCallable, Category = "beatd", meta = (AutoCreateRefTerm = "Arguments"))
   bool Launch(const FString& Show, const TArray<FString>& Arguments);
   /** The callback gets each event that long before it is heard, and its revisions. */
   UFUNCTION(BlueprintCallable, Category = "beatd")
@@ -60,6 +62,9 @@ class BEATD_API UBeatdSubsystem : public UGameInstanceSubsystem, public FTickabl
   /** Any command, in beatctl's words. */
   UFUNCTION(BlueprintCallable, Category = "beatd") void Send(const FString& Command);
   UFUNCTION(BlueprintPure, Category = "beatd") bool GetPosition(FBeatdPosition& Position) const;
+  /** Such as "loudness". False until the daemon has worked it out, and while nothing plays. */
+  UFUNCTION(BlueprintPure, Category = "beatd")
+  bool GetFeature(const FString& Name, TArray<float>& Values, FString& Label) const;
   /** Whether a press was a hit. An empty topic is the beat. */
   UFUNCTION(BlueprintCallable, Category = "beatd")
   bool Judge(double PressedAt, const FString& Topic, FString& Window, double& ErrorSeconds);
