@@ -19,8 +19,9 @@ BandLevels::BandLevels(double rate) : size_(frame_size(rate, 0.046)), fft_(size_
     const double middle = edge(index + 1);
     const double high = edge(index + 2);
     Band& band = bands_.emplace_back(Band{std::min(static_cast<std::size_t>(low) + 1, size_ / 2)});
-    for (auto bin = static_cast<double>(band.first);
-         bin < std::min(high, static_cast<double>(size_) / 2); ++bin) {
+    for (std::size_t each = band.first; each < size_ / 2 && static_cast<double>(each) < high;
+         ++each) {
+      const auto bin = static_cast<double>(each);
       band.weights.push_back(static_cast<float>(
           std::min((bin - low) / (middle - low), (high - bin) / (high - middle))));
     }

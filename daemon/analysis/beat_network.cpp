@@ -16,7 +16,7 @@ constexpr std::size_t kReach =
     2 * std::accumulate(kDilations.begin(), kDilations.end(), std::size_t{1});
 constexpr std::size_t kStretch = 4000;
 
-constexpr std::size_t kWeightCount = (3 * 2 * kBeatBands + 1) * kChannels +
+constexpr std::size_t kWeightCount = (kBeatBands * 2 * 3 + 1) * kChannels +
                                      kDilations.size() * (6 * kChannels + 2) * kChannels +
                                      2 * (kChannels + 1);
 constexpr auto kWeights =
