@@ -52,7 +52,8 @@ enum class Finish { rectify, add };
     std::array<std::array<Lanes, kChannels / kChannelsAtOnce>, kTogether> sums{};
     const float* weight = weights;
     for (std::size_t tap = 0; tap < taps; ++tap) {
-      const float* input = in.frame(first + tap * dilation) - taps / 2 * dilation * in.channels;
+      const float* input =
+          in.frame(first) - taps / 2 * dilation * in.channels + tap * dilation * in.channels;
       for (std::size_t channel = 0; channel < in.channels; ++channel) {
 #pragma GCC unroll 4
         for (std::size_t part = 0; part < kChannels / kChannelsAtOnce;

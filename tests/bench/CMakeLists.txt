@@ -27,3 +27,11 @@ if(BEATD_BUILD_LINK)
   add_executable(bench_stamps stamps.cpp)
   target_link_libraries(bench_stamps PRIVATE beatd_core ableton_link fmt::fmt)
 endif()
+
+# The tests use only jack_listener and link_peer.
+set(programs bench_resampler bench_show bench_client bench_sockets polling_game)
+if(BEATD_BUILD_LINK)
+  list(APPEND programs bench_stamps)
+endif()
+set_target_properties(${programs} PROPERTIES EXCLUDE_FROM_ALL ON)
+add_custom_target(benchmarks DEPENDS ${programs})
