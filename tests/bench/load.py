@@ -151,7 +151,8 @@ def launch(folder):
         run("beatd", "devices", env=env)
         print(f"starting and ending PortAudio alone: {(time.monotonic() - start) * 1e3:.0f} ms")
         # ALSA's JACK plugin makes PortAudio join the server twice more, only to list devices.
-        (folder / "alsa.conf").write_text("pcm {}\n")
+        # PortAudio aborts if ALSA names no device at all.
+        (folder / "alsa.conf").write_text("pcm.absent { type hw card 31 }\n")
         routes = {
             "null device": {"env": env},
             "JACK alone": {
