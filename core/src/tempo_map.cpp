@@ -21,6 +21,19 @@ double quarters_in(const TempoSection& section, double seconds) {
   return section.bpm / section.slope * std::expm1(section.slope * seconds / 60);
 }
 
+/// A warp or a runaway ramp could put any number of beats into one moment.
+void check_step(const TempoSection& section, const TempoSection& next) {
+  constexpr double kLongestWarp = 100'000;  // Quarter notes.
+  const double quarters = next.quarter - section.quarter;
+  const double last_bpm = section.bpm + section.slope * quarters;
+  if (last_bpm < kMinBpm / 2 || last_bpm > kMaxBpm * 2) {
+    throw Error("a ramp leaves the tempos from 1 to 10000 BPM");
+  }
+  if (quarters - quarters_in(section, next.seconds - section.seconds) > kLongestWarp) {
+    throw Error("a tempo change skips more than 100000 beats");
+  }
+}
+
 }  // namespace
 
 void check_bpm(double bpm) {
@@ -47,6 +60,9 @@ TempoMap::TempoMap(std::vector<TempoSection> sections) : sections_(std::move(sec
       !std::ranges::is_sorted(sections_, {}, &TempoSection::seconds) ||
       !std::ranges::is_sorted(sections_, std::less<>{}, &TempoSection::quarter)) {
     throw Error("the tempo changes are not in order");
+  }
+  for (std::size_t next = 1; next < sections_.size(); ++next) {
+    check_step(sections_[next - 1], sections_[next]);
   }
 }
 

@@ -14,6 +14,13 @@ void require(bool holds) {
   }
 }
 
+/// A count of frames, beats or seconds that is small enough to reckon with. It covers years.
+template <class Number>
+Number sane(Number count) {
+  require(std::abs(static_cast<double>(count)) < 1e14);
+  return count;
+}
+
 std::int64_t ticks(PlayerTime time) { return time.time_since_epoch().count(); }
 
 SongTime from_ticks(std::int64_t count) {
@@ -54,8 +61,8 @@ Transport read_transport(const v1::Plan::Player& in, SampleRate rate) {
   const auto is_speed = [](double speed) { return speed > kMinSpeed / 2 && speed < kMaxSpeed * 2; };
   std::vector<Span> spans;
   for (const auto& each : in.spans()) {
-    require(is_speed(each.speed()) && std::abs(static_cast<double>(each.first_frame())) < 1e13);
-    const Span span{Frame{each.first_frame()}, PlayerTime{from_ticks(each.time_ticks())},
+    require(is_speed(each.speed()));
+    const Span span{Frame{sane(each.first_frame())}, PlayerTime{from_ticks(each.time_ticks())},
                     each.speed(), each.acceleration(), each.paused()};
     require(spans.empty() ||
             (spans.back().first <= span.first && is_speed(spans.back().speed_at(span.first)) &&
@@ -85,15 +92,15 @@ Player read_player(const v1::Plan::Player& in, SampleRate rate,
                     .role = static_cast<Voice::Role>(voice.role()),
                     .opening = static_cast<Voice::Opening>(voice.opening()),
                     .closing = static_cast<Voice::Closing>(voice.closing()),
-                    .placed_at = {voice.placed_at_frame()},
+                    .placed_at = {sane(voice.placed_at_frame())},
                     .cut_at = {voice.cut_at_frame()},
                     .loop_index = voice.loop_index(),
                     .played_before = from_ticks(voice.played_before_ticks()),
-                    .beats_before = voice.beats_before()});
+                    .beats_before = sane(voice.beats_before())});
   }
   for (const auto& notice : in.notices()) {
     player.notices.push_back({notice.name(),
-                              Frame{notice.frame()},
+                              Frame{sane(notice.frame())},
                               {notice.command(), notice.pass_index()},
                               notice.state(),
                               notice.has_held_at_ticks()
@@ -155,15 +162,15 @@ Score decode_score(const std::string& bytes) {
   Score score;
   std::vector<TempoSection> sections;
   for (const auto& tempo : in.tempo()) {
-    sections.push_back({{tempo.quarter()}, tempo.seconds(), tempo.bpm(), tempo.slope()});
+    sections.push_back(
+        {{sane(tempo.quarter())}, sane(tempo.seconds()), tempo.bpm(), tempo.slope()});
   }
   if (!sections.empty()) {
     score.tempo = TempoMap{std::move(sections)};
   }
   for (const auto& meter : in.meters()) {
-    require(std::abs(meter.quarter()) < 1e12);
     score.meters.change(
-        {meter.quarter()},
+        {sane(meter.quarter())},
         Meter{std::vector(meter.groups().begin(), meter.groups().end()), meter.note_value()});
   }
   std::vector<Cue> cues;
@@ -256,7 +263,7 @@ Plan from_proto(const v1::Plan& plan,
            .version = plan.version(),
            .rate = {plan.sample_rate()},
            .horizon = {plan.horizon_frame()},
-           .made_at = {plan.made_at_frame()},
+           .made_at = {sane(plan.made_at_frame())},
            .players = {}};
   for (const auto& player : plan.players()) {
     out.players.push_back(read_player(player, out.rate, segments));
@@ -281,7 +288,7 @@ ClockMap from_proto(const v1::Clock& clock) {
   for (const auto& line : clock.lines()) {
     require(line.ns_per_frame() > 1e3 && line.ns_per_frame() < 1e6);
     out.lines.push_back(
-        {{line.first_frame()}, daemon_time(line.heard_at_ns()), line.ns_per_frame()});
+        {{sane(line.first_frame())}, daemon_time(line.heard_at_ns()), line.ns_per_frame()});
   }
   require(!out.lines.empty());
   return out;
