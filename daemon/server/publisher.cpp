@@ -138,10 +138,17 @@ void Publisher::report_changes(const LiveState::Present& present) {
   } else if (timeline.clock.jumps != clock_jumps_) {
     const auto latency = state_.status().extra_latency_ns();
     send_status(std::exchange(extra_latency_ns_, latency) != latency ? "latency" : "heartbeat");
-  } else if (daemon_now() >= next_heartbeat_) {
+  } else if (is_heartbeat_due(timeline.clock)) {
     send_status("heartbeat");
   }
   clock_jumps_ = timeline.clock.jumps;
+}
+
+/// One that left just before an event would warm its path, and so change the time of its trip.
+bool Publisher::is_heartbeat_due(const ClockMap& clock) const {
+  const DaemonTime now = daemon_now();
+  return now >= next_heartbeat_ &&
+         (feeds_.next_due(clock) > now + 2 * kFineWait || now >= next_heartbeat_ + kLongestSleep);
 }
 
 void Publisher::send_status(const std::string& name, const Payload& payload) {

@@ -37,6 +37,7 @@ class Publisher {
   DaemonTime send_due_events(const LiveState::Present& present);
   void report_changes(const LiveState::Present& present);
   void send_status(const std::string& name, const Payload& payload = {});
+  [[nodiscard]] bool is_heartbeat_due(const ClockMap& clock) const;
   void send_plan_if_new();
   void send(v1::Event& event);
   void send_at_once(std::vector<Feeds::Message> messages);

@@ -81,7 +81,9 @@ def plot(late, path):
     whole.legend(ncols=3, loc="upper center").set_in_layout(False)
     whole.margins(y=0.3)
     close.plot(late["beatd"], ".", markersize=4)
-    close.set(title="beatd alone", xlabel="Beat", ylabel="Late by, µs")
+    beyond = sum(abs(late["beatd"]) > 200)
+    title = f"beatd alone; {beyond} beats lie beyond this scale"
+    close.set(title=title, xlabel="Beat", ylabel="Late by, µs", ylim=(-200, 200))
     for axes in (whole, close):
         axes.grid(alpha=0.3)
     figure.savefig(path, dpi=90)
