@@ -45,8 +45,8 @@ std::optional<SteadyGrid> grid_in_range(std::span<const double> heard,
   const auto in_range = [&](double period) {
     return 60 / period > range.lowest * 0.98 && 60 / period < range.highest * 1.02;
   };
-  const double gap = in_range(median_gap(heard)) ? median_gap(heard) : median_gap(tracked);
-  const auto grid = steady_grid(heard, attacks, gap, false);
+  const double gap = median_gap(heard);
+  const auto grid = steady_grid(heard, attacks, in_range(gap) ? gap : median_gap(tracked), false);
   return grid && in_range(grid->period) &&
                  !leaves_for_good(likelier_than(kSure, tracked, odds), attacks, *grid)
              ? grid

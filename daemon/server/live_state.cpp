@@ -91,7 +91,6 @@ v1::Status LiveState::status() {
   status.set_version(BEATD_VERSION);
   status.set_run_id(plan_->run_id);
   status.set_plan_version(plan_->version);
-
   status.set_device(device_.name);
   status.set_device_running(is_running());
   status.set_sample_rate(device_.rate.hertz);

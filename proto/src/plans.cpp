@@ -16,8 +16,8 @@ void require(bool holds) {
 
 /// A count of frames, beats or seconds that is small enough to reckon with. It covers years.
 template <class Number>
-Number sane(Number count) {
-  require(std::abs(static_cast<double>(count)) < 1e14);
+Number sane(Number count, double limit = 1e14) {
+  require(std::abs(static_cast<double>(count)) < limit);
   return count;
 }
 
@@ -170,7 +170,7 @@ Score decode_score(const std::string& bytes) {
   }
   for (const auto& meter : in.meters()) {
     score.meters.change(
-        {sane(meter.quarter())},
+        {sane(meter.quarter(), 1e12)},
         Meter{std::vector(meter.groups().begin(), meter.groups().end()), meter.note_value()});
   }
   std::vector<Cue> cues;

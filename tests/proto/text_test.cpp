@@ -71,6 +71,13 @@ TEST(Plans, ThatMakeNoSenseAreRefused) {
   EXPECT_NE(error_of([&] { wire::from_proto(plan, {}); }), "");
   EXPECT_NE(error_of([] { wire::from_proto(v1::Clock{}); }), "");
   EXPECT_NE(error_of([] { wire::decode_score("\xff\xff"); }), "");
+  v1::Score score;
+  v1::Score::Meter& meter = *score.add_meters();
+  meter.set_quarter(4e12);
+  meter.add_groups(1);
+  meter.set_note_value(4);
+  EXPECT_NE(error_of([&] { wire::decode_score(score.SerializeAsString()); }).find("no sense"),
+            std::string::npos);
 }
 
 }  // namespace
