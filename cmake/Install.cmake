@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
 add_library(beatd_cpp SHARED "${PROJECT_BINARY_DIR}/nothing.cpp")
 target_link_libraries(beatd_cpp PRIVATE
-  "$<LINK_LIBRARY:WHOLE_ARCHIVE,beatd_client>" beatd_wire beatd_platform)
+  "$<LINK_LIBRARY:WHOLE_ARCHIVE,beatd_client>" beatd_sockets beatd_platform)
 set_property(TARGET beatd_cpp PROPERTY LINK_LIBRARY_OVERRIDE_beatd_core WHOLE_ARCHIVE)
 target_compile_features(beatd_cpp PUBLIC cxx_std_20)
 set_target_properties(beatd_cpp PROPERTIES OUTPUT_NAME beatd-client EXPORT_NAME client

@@ -5,7 +5,7 @@
 
 #include "beatd/error.hpp"
 #include "beatd/wire/commands.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "cli/reopening.hpp"
 #include "cli/subcommands.hpp"
 
@@ -95,8 +95,8 @@ void add_settings(CLI::App& app, Arguments& arguments, std::initializer_list<Opt
 
 void add_seconds(CLI::App& app, const OptionHelp& option, std::optional<double>& seconds) {
   const auto read = [&seconds, option](const std::string& text) {
-    const auto plain = wire::to_number(text);
-    seconds = wire::parse_seconds(plain ? text + "s" : text);
+    const auto plain = words::to_number(text);
+    seconds = words::parse_seconds(plain ? text + "s" : text);
     if (*seconds <= 0) {
       throw Error(option.name + " must be more than 0");
     }
@@ -260,7 +260,7 @@ std::optional<std::string> take_first(std::vector<std::string>& words, std::stri
 }  // namespace beatd::cli
 
 int main(int argc, char** argv) {
-  std::optional<beatd::Lifeline> parent;
+  std::optional<beatd::ParentLink> parent;
   try {
     spdlog::set_default_logger(spdlog::stderr_color_mt("beatd"));
     spdlog::set_pattern("beatd: %^%l%$: %v");

@@ -1,5 +1,4 @@
 find_package(Protobuf REQUIRED)
-pkg_check_modules(zmq REQUIRED IMPORTED_TARGET GLOBAL libzmq)
 
 file(GLOB specification CONFIGURE_DEPENDS beatd/v1/*.proto)
 set(generated "${PROJECT_BINARY_DIR}/generated")
@@ -16,14 +15,11 @@ add_custom_command(
   DEPENDS ${specification}
   VERBATIM)
 
-add_library(beatd_messages STATIC ${messages})
-target_include_directories(beatd_messages SYSTEM PUBLIC "${generated}")
-target_link_libraries(beatd_messages PUBLIC protobuf::libprotobuf)
-target_compile_options(beatd_messages PRIVATE -w)
-set_target_properties(beatd_messages PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+add_library(beatd_generated STATIC ${messages})
+target_include_directories(beatd_generated SYSTEM PUBLIC "${generated}")
+target_link_libraries(beatd_generated PUBLIC protobuf::libprotobuf)
+target_compile_options(beatd_generated PRIVATE -w)
+set_target_properties(beatd_generated PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(beatd_wire STATIC ${sources})
-target_include_directories(beatd_wire PUBLIC include)
-target_link_libraries(beatd_wire PUBLIC beatd_core beatd_messages beatd_platform fmt::fmt PkgConfig::zmq)
-target_compile_definitions(beatd_wire PUBLIC BEATD_VERSION="${PROJECT_VERSION}")
+add_subdirectory(messages)
+add_subdirectory(sockets)

@@ -1,4 +1,4 @@
-"""train.py FOLDER STEPS WEIGHTS: trains the network that daemon/analysis/beat_network.cpp runs."""
+"""train.py FOLDER STEPS WEIGHTS: trains the network that engine/analysis/beat_network.cpp runs."""
 
 import random
 import sys

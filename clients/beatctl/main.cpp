@@ -5,7 +5,7 @@
 #include "actions.hpp"
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/sockets.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::ctl {
 namespace {
@@ -21,7 +21,7 @@ constexpr const char* kTimingHelp =
 void add_offset(CLI::App& app, const std::string& name, Nanoseconds& offset,
                 const std::string& help) {
   const auto read = [&offset](const std::string& text) {
-    offset = nanoseconds(wire::parse_seconds(text));
+    offset = nanoseconds(words::parse_seconds(text));
   };
   app.add_option_function<std::string>(name, read, help)->type_name("TIME");
 }
@@ -90,7 +90,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& success) {
     return app.exit(success);
   } catch (const CLI::ExtrasError& error) {
-    throw Error(fmt::format("{}; see beatctl --help", wire::printable(error.what())));
+    throw Error(fmt::format("{}; see beatctl --help", words::printable(error.what())));
   }
   if (!action) {
     fmt::print(stderr, "{}", app.help());

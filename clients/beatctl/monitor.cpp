@@ -6,7 +6,7 @@
 #include "beatd/platform.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/display.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::ctl {
 namespace {
@@ -37,7 +37,7 @@ std::vector<std::string> screen(const Client& client, const Options& options) {
   if (!position) {
     return {health.connection == Connection::none
                 ? "waiting for a daemon, or for its audio device, at " + options.endpoint
-                : "there is no player named " + wire::printable(options.player)};
+                : "there is no player named " + words::printable(options.player)};
   }
   const v1::Position shown = wire::to_proto(*position);
   std::vector<std::string> lines{wire::describe(shown), ""};
@@ -51,12 +51,12 @@ std::vector<std::string> screen(const Client& client, const Options& options) {
   const std::string topic = "cue/" + options.player + "/";
   const std::size_t limit = lines.size() + kCuesShown;
   for (const Event& span : client.active_spans(topic)) {
-    lines.push_back(fmt::format("   now  {}  {}", meter_bar(1), wire::printable(span.name)));
+    lines.push_back(fmt::format("   now  {}  {}", meter_bar(1), words::printable(span.name)));
   }
   for (const Event& cue : client.upcoming(topic, 8s)) {
     const double left = std::max(0.0, to_seconds(cue.local_time - client.now()));
     lines.push_back(
-        fmt::format("{:5.2f}s  {}  {}", left, meter_bar(1 - left / 8), wire::printable(cue.name)));
+        fmt::format("{:5.2f}s  {}  {}", left, meter_bar(1 - left / 8), words::printable(cue.name)));
   }
   lines.resize(std::min(lines.size(), limit));
   return lines;

@@ -5,7 +5,7 @@
 #include "actions.hpp"
 #include "beatd/wire/keys.hpp"
 #include "beatd/wire/listener.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::ctl {
 
@@ -16,7 +16,7 @@ void make_key(const Options& options) {
   if (is_new) {
     wire::write_new_keys(file);
   }
-  const std::string key = wire::to_hex(wire::read_keys(file).public_key);
+  const std::string key = words::to_hex(wire::read_keys(file).public_key);
   fmt::print(stderr, "{} {}. Its public key, for the daemon's --allow, is\n",
              is_new ? "A new secret key is in" : "There is a secret key already in", file.string());
   print_line(options.json ? fmt::format(R"({{"public_key":"{}"}})", key) : key);

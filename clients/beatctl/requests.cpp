@@ -7,7 +7,7 @@
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/display.hpp"
 #include "beatd/wire/sockets.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::ctl {
 namespace {
@@ -32,7 +32,7 @@ v1::Reply ask(const Options& options, const v1::Request& request) {
   wire::connect(socket, options.endpoint);
   if (!socket.send(zmq::buffer(request.SerializeAsString()), zmq::send_flags::none)) {
     throw Error(fmt::format("no daemon answers at {}; {}", options.endpoint,
-                            wire::is_keyed(options.endpoint)
+                            words::is_keyed(options.endpoint)
                                 ? "if one is there, check its key, and that it allows yours"
                                 : "start one with `beatd play` or `beatd serve`"));
   }
@@ -101,7 +101,7 @@ void send_command(const Options& options, const std::vector<std::string>& words)
     return;
   }
   for (const std::string& warning : receipt.warnings()) {
-    fmt::print(stderr, "beatctl: warning: {}\n", wire::printable(warning));
+    fmt::print(stderr, "beatctl: warning: {}\n", words::printable(warning));
   }
   if (receipt.held()) {
     print_line(fmt::format("command {} waits: its player is paused", receipt.id()));

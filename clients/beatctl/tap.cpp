@@ -5,7 +5,7 @@
 #include "actions.hpp"
 #include "beatd/platform.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::ctl {
 namespace {
@@ -23,7 +23,7 @@ void for_each_tap(const Options& options, std::size_t count,
     if (client.now() > limit) {
       throw Error(client.health().connection == Connection::none
                       ? "no daemon answers at " + options.endpoint
-                      : "nothing is playing on " + wire::printable(topic) + " to tap along with");
+                      : "nothing is playing on " + words::printable(topic) + " to tap along with");
     }
     std::this_thread::sleep_for(10ms);
   }

@@ -8,7 +8,7 @@
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/display.hpp"
 #include "beatd/wire/sockets.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/topics.hpp"
 
 namespace beatd::ctl {
 namespace {
@@ -22,9 +22,9 @@ class Watcher {
         filter_(options.topics),
         client_({.endpoint = options.endpoint, .offsets = options.offsets}) {
     for (std::size_t feed = 0; feed < filter_.feeds().size(); ++feed) {
-      const wire::Topic& topic = filter_.feeds()[feed];
+      const words::Topic& topic = filter_.feeds()[feed];
       const EventCallback show = [this, feed](const Event& event) { show_event(feed, event); };
-      subscriptions_.push_back(client_.on(topic.selector.stem() + "/" + topic.selector.name,
+      subscriptions_.push_back(client_.on(topic.selector.topic_start() + "/" + topic.selector.name,
                                           {topic.lead, show, show, show, Delivery::timer}, show));
     }
   }
@@ -68,7 +68,7 @@ class Watcher {
     if (filter_.wants_status() && connected && !status_connected_) {
       v1::Request request;
       request.mutable_status();
-      status_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
+      status_.set(zmq::sockopt::subscribe, words::kStatusTopic);
       wire::connect(status_,
                     wire::events_endpoint(options_.endpoint, ask(options_, request).status()));
       status_connected_ = true;
@@ -89,7 +89,7 @@ class Watcher {
   }
 
   const Options& options_;
-  const wire::TopicFilter filter_;
+  const words::TopicFilter filter_;
   zmq::context_t context_;
   zmq::socket_t status_ = wire::make_socket(context_, zmq::socket_type::sub);
   bool status_connected_ = false;

@@ -19,7 +19,7 @@ list(FILTER sources EXCLUDE REGEX "main.cpp$")
 add_library(beatd_bridge STATIC ${sources})
 target_include_directories(beatd_bridge PUBLIC .. PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(beatd_bridge
-  PUBLIC beatd::client beatd_input beatd_platform spdlog::spdlog
+  PUBLIC beatd::client beatd_input beatd_sockets spdlog::spdlog
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::bridge)
 
 add_executable(beatbridge main.cpp)

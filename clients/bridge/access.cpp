@@ -4,14 +4,14 @@
 
 #include <random>
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
 namespace {
 
 std::string without_port(std::string_view host) {
-  return wire::lower(host.starts_with('[') ? host.substr(1, host.find(']') - 1)
-                                           : host.substr(0, host.find(':')));
+  return words::lower(host.starts_with('[') ? host.substr(1, host.find(']') - 1)
+                                            : host.substr(0, host.find(':')));
 }
 
 bool is_address(std::string_view host) {
@@ -22,7 +22,7 @@ bool is_address(std::string_view host) {
 
 bool is_listed(const std::vector<std::string>& list, std::string_view wanted) {
   return std::ranges::any_of(list, [&](const std::string& entry) {
-    return wire::lower(entry.substr(0, entry.find_last_not_of('/') + 1)) == wanted;
+    return words::lower(entry.substr(0, entry.find_last_not_of('/') + 1)) == wanted;
   });
 }
 
@@ -38,14 +38,14 @@ std::string refusal(const Visitor& visitor, const WebSettings& settings) {
   if (!is_loopback(host) && !is_address(host) && !is_listed(settings.hosts, host)) {
     return fmt::format(
         "the host name '{0}' is not allowed; if it is this machine's, add --host {0}",
-        wire::printable(host));
+        words::printable(host));
   }
-  const std::string origin = wire::lower(visitor.origin);
-  const std::string own = wire::lower(visitor.host);
+  const std::string origin = words::lower(visitor.origin);
+  const std::string own = words::lower(visitor.host);
   if (!origin.empty() && origin != "http://" + own && origin != "https://" + own &&
       !is_listed(settings.origins, origin)) {
     return fmt::format("a page from '{0}' is not allowed; if it is yours, add --origin {0}",
-                       wire::printable(origin));
+                       words::printable(origin));
   }
   return {};
 }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "beatd/error.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
 namespace {
@@ -54,7 +54,7 @@ Value field_of(const Event& event, std::string_view field) {
     return entry != event.payload.end() ? entry->second : "";
   }
   if (const auto index = field == "value" || field == "values" ? 1
-                         : field.starts_with("value.")         ? wire::to_number(field.substr(6))
+                         : field.starts_with("value.")         ? words::to_number(field.substr(6))
                                                                : std::nullopt;
       index >= 1) {
     return *index <= static_cast<double>(event.values.size())
@@ -85,12 +85,12 @@ Value field_of(const Event& event, std::string_view field) {
     }
     names.emplace_back(name);
   }
-  throw Error(wire::unknown_name("field", field, names));
+  throw Error(words::unknown_name("field", field, names));
 }
 
 double number_of(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return wire::to_number(*text).value_or(0);
+    return words::to_number(*text).value_or(0);
   }
   return std::holds_alternative<float>(value) ? double{std::get<float>(value)}
                                               : std::get<std::int32_t>(value);
@@ -122,8 +122,9 @@ std::string fill_address(std::string_view pattern, const Event& event) {
   return fill(pattern, event,
               [](const std::string& text, std::string_view /*before*/, std::string_view after) {
                 std::string parts;
-                for (const std::string_view part :
-                     after.empty() ? wire::split(text, '/') : std::vector<std::string_view>{text}) {
+                for (const std::string_view part : after.empty()
+                                                       ? words::split(text, '/')
+                                                       : std::vector<std::string_view>{text}) {
                   parts += (parts.empty() ? "" : "/") + address_part(part);
                 }
                 return parts;

@@ -6,7 +6,7 @@
 
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "bridge/access.hpp"
 #include "bridge/web_json.hpp"
 
@@ -84,12 +84,12 @@ Json answer(const Client& client, const std::string& type, const Json& request) 
     return list;
   }
   if (type == "score") {
-    const Region region{wire::checked_song_time(number_at(request, "from_seconds")),
-                        wire::checked_song_time(number_at(request, "to_seconds"))};
+    const Region region{words::checked_song_time(number_at(request, "from_seconds")),
+                        words::checked_song_time(number_at(request, "to_seconds"))};
     const auto score = client.score(player);
     return score && region.end > region.start ? json_of(*score, region) : Json();
   }
-  throw Error(wire::unknown_name(
+  throw Error(words::unknown_name(
       "request", type,
       {"time", "position", "judge", "upcoming", "active_spans", "score", "subscribe", "unsubscribe",
        "follow", "overview", "command", "authorize"}));
@@ -135,7 +135,7 @@ Gateway::Later Gateway::handle(const std::string& type, const Json& request) {
     }
     const std::string words = text_at(request, "command");
     // To the daemon the bridge is local, and so could name any file.
-    if (!is_local_ && wire::loads_files(wire::parse_command(wire::split_words(words)))) {
+    if (!is_local_ && wire::loads_files(wire::parse_command(words::split_words(words)))) {
       throw Error("only this machine can load files through the bridge");
     }
     return when_ready(client_.send(words));

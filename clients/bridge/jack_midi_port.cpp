@@ -11,7 +11,7 @@
 
 #include "beatd/error.hpp"
 #include "beatd/platform.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "bridge/midi_port.hpp"
 
 namespace beatd::bridge {
@@ -42,7 +42,7 @@ class JackMidiPort final : public MidiPort {
     }
     if (!peer_.empty() && jack_port_connected(port_) == 0) {
       spdlog::warn("{}; waiting for it",
-                   wire::unknown_name("JACK MIDI port", peer_, midi_inputs(client_.get())));
+                   words::unknown_name("JACK MIDI port", peer_, midi_inputs(client_.get())));
     }
     const double period =
         1.0 * jack_get_buffer_size(client_.get()) / jack_get_sample_rate(client_.get());
@@ -101,7 +101,7 @@ class JackMidiPort final : public MidiPort {
     for (const std::string& name :
          peer_.empty() ? std::vector<std::string>{} : midi_inputs(client_.get())) {
       if (jack_port_connected(port_) == 0 &&
-          wire::lower(name).find(wire::lower(peer_)) != std::string::npos) {
+          words::lower(name).find(words::lower(peer_)) != std::string::npos) {
         jack_connect(client_.get(), jack_port_name(port_), name.c_str());
       }
     }

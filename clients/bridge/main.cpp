@@ -6,7 +6,7 @@
 
 #include "beatd/platform.hpp"
 #include "beatd/wire/sockets.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "bridge/midi.hpp"
 #include "bridge/os2l.hpp"
 #include "bridge/osc.hpp"
@@ -185,7 +185,7 @@ int run(int argc, char** argv) {
   }
   const auto names = midi_port_names();
   for (const std::string& name : names) {
-    fmt::print("{}\n", wire::printable(name));
+    fmt::print("{}\n", words::printable(name));
   }
   spdlog::info("{} MIDI ports", names.size());
   return EXIT_SUCCESS;

@@ -1,6 +1,6 @@
 #include "bridge/midi.hpp"
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
 namespace {
@@ -113,7 +113,7 @@ class MidiTimecode {
 };
 
 std::optional<int> payload_number(const Event& event, const char* key, int lowest, int highest) {
-  const auto number = wire::to_number(text_of(field_of(event, std::string("payload.") + key)));
+  const auto number = words::to_number(text_of(field_of(event, std::string("payload.") + key)));
   return number && *number >= lowest && *number <= highest
              ? std::optional(static_cast<int>(*number))
              : std::nullopt;

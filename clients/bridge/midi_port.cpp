@@ -5,7 +5,7 @@
 
 #include "beatd/error.hpp"
 #include "beatd/platform.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
 namespace {
@@ -26,7 +26,7 @@ std::unique_ptr<RtMidiOut> system_midi() {
 class SystemMidiPort final : public MidiPort {
  public:
   explicit SystemMidiPort(const std::string& name)
-      : name_(wire::lower(name)), midi_(system_midi()) {
+      : name_(words::lower(name)), midi_(system_midi()) {
     if (!midi_) {
       throw Error("this machine has no MIDI sequencer; load snd-seq, or use JACK with --midi jack");
     }
@@ -36,7 +36,7 @@ class SystemMidiPort final : public MidiPort {
     if (name.empty()) {
       midi_->openVirtualPort("out");
     } else if (look_for_port(); !midi_->isPortOpen()) {
-      spdlog::warn("{}; waiting for it", wire::unknown_name("MIDI port", name, midi_port_names()));
+      spdlog::warn("{}; waiting for it", words::unknown_name("MIDI port", name, midi_port_names()));
     }
     if (!fault_.empty()) {
       throw Error(fault_);
@@ -57,7 +57,7 @@ class SystemMidiPort final : public MidiPort {
   /// An interface that was unplugged comes back as a new port.
   void look_for_port() {
     for (unsigned index = 0; index < midi_->getPortCount(); ++index) {
-      if (wire::lower(midi_->getPortName(index)).find(name_) != std::string::npos) {
+      if (words::lower(midi_->getPortName(index)).find(name_) != std::string::npos) {
         if (!midi_->isPortOpen()) {
           midi_->openPort(index, "out");
         }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "beatd/wire/text.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/text.hpp"
+#include "beatd/words/topics.hpp"
 #include "bridge/embedded.hpp"
 #include "input/section.hpp"
 
@@ -18,7 +18,7 @@ std::string checked_pattern(const std::string& text) {
 }
 
 Nanoseconds parse_pause(std::string_view text) {
-  const double seconds = wire::parse_seconds(text);
+  const double seconds = words::parse_seconds(text);
   return seconds >= 0 && seconds <= 60 ? nanoseconds(seconds)
                                        : throw Error("this must be from 0s to 60s");
 }
@@ -55,7 +55,7 @@ Route read_route(const Section& section, std::vector<std::string> keys) {
     if (topic.starts_with("lead/")) {
       throw Error("for a lead, give the output a negative offset");
     }
-    wire::parse_selector(topic);
+    words::parse_selector(topic);
     return topic;
   })};
   section.read("hold", route.hold, parse_pause);
@@ -192,12 +192,12 @@ std::string HostPort::text() const {
 }
 
 HostPort parse_host_port(std::string_view text, int default_port) {
-  text = wire::trim(text);
+  text = words::trim(text);
   const auto colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
-  const bool only_port = wire::to_number(text).has_value();
+  const bool only_port = words::to_number(text).has_value();
   std::string_view host = only_port ? "" : text.substr(0, colon);
   const auto port = only_port || colon != std::string_view::npos
-                        ? wire::to_number(text.substr(colon + 1))
+                        ? words::to_number(text.substr(colon + 1))
                         : default_port;
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   host = bracketed ? host.substr(1, host.size() - 2) : host;
@@ -205,13 +205,13 @@ HostPort parse_host_port(std::string_view text, int default_port) {
       (!only_port && colon == std::string_view::npos && *port == 0) ||
       host.find_first_of(bracketed ? "/ ;" : "/ ;:") != std::string_view::npos) {
     throw Error(fmt::format("'{}' is not a host and a port; write it as in 127.0.0.1:7000",
-                            wire::printable(text)));
+                            words::printable(text)));
   }
   return {host.empty() ? "127.0.0.1" : std::string(host), static_cast<int>(*port)};
 }
 
 Nanoseconds parse_offset(std::string_view text) {
-  const double seconds = wire::parse_seconds(text);
+  const double seconds = words::parse_seconds(text);
   return std::abs(seconds) <= 1.9 ? nanoseconds(seconds)
                                   : throw Error("an offset must be within 1.9s either way");
 }
@@ -224,10 +224,10 @@ std::string Route::topic_for(const OutputSettings& output) const {
 }
 
 OscSettings osc_preset(std::string_view name) {
-  const std::filesystem::path file = wire::lower(name) + ".toml";
+  const std::filesystem::path file = words::lower(name) + ".toml";
   const auto text = embedded_file(file.string());
   if (!text) {
-    throw Error(wire::unknown_name(
+    throw Error(words::unknown_name(
         "preset", name, {"default", "grandma3", "qlcplus", "resolume", "touchdesigner"}));
   }
   const toml::table table = toml::parse(*text);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "beatd/error.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
 namespace {
@@ -31,11 +31,11 @@ double TimecodeRate::seconds_of(std::string_view timecode) const {
   // digits() only rises through a day, so the frame can be searched for.
   std::string text(timecode);
   std::ranges::replace(text, ';', ':');
-  const auto parts = wire::split(text, ':');
+  const auto parts = words::split(text, ':');
   std::array<int, 4> wanted{-1};
   for (std::size_t part = 0; parts.size() == 4 && part < 4; ++part) {
     wanted.at(part) =
-        static_cast<int>(std::clamp(wire::to_number(parts[part]).value_or(-1), -1.0, 99.0));
+        static_cast<int>(std::clamp(words::to_number(parts[part]).value_or(-1), -1.0, 99.0));
   }
   std::int64_t frame = 0;
   for (std::int64_t step = 1 << 21; step > 0; step /= 2) {
@@ -44,13 +44,13 @@ double TimecodeRate::seconds_of(std::string_view timecode) const {
   }
   if (digits(frame) != wanted) {
     throw Error(fmt::format("'{}' is not timecode at this rate; write it as in 01:00:00:00",
-                            wire::printable(timecode)));
+                            words::printable(timecode)));
   }
   return static_cast<double>(frame) / per_second();
 }
 
 TimecodeRate parse_timecode_rate(std::string_view text) {
-  const double rate = wire::to_number(text.substr(0, text.find("df"))).value_or(0);
+  const double rate = words::to_number(text.substr(0, text.find("df"))).value_or(0);
   for (TimecodeRate each{0}; each.code < std::ssize(kTimecodeRates); ++each.code) {
     if (std::abs(each.per_second() - rate) < 0.001) {
       return each;

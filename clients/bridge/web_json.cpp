@@ -1,6 +1,6 @@
 #include "bridge/web_json.hpp"
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
 

@@ -7,4 +7,4 @@ target_compile_definitions(ableton_link INTERFACE LINK_PLATFORM_LINUX=1 LINK_PLA
 target_link_libraries(ableton_link INTERFACE Threads::Threads atomic)
 
 add_executable(beatlink main.cpp)
-target_link_libraries(beatlink PRIVATE beatd::client beatd_wire beatd_platform ableton_link CLI11::CLI11)
+target_link_libraries(beatlink PRIVATE beatd::client beatd_sockets beatd_platform ableton_link CLI11::CLI11)

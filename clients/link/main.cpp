@@ -6,7 +6,7 @@
 
 #include "beatd/client.hpp"
 #include "beatd/platform.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd {
 namespace {
@@ -21,7 +21,7 @@ struct LinkPlace {
 };
 
 LinkPlace link_place(const Position& position) {
-  const Meter meter = wire::parse_meter(position.meter);
+  const Meter meter = words::parse_meter(position.meter);
   const double in_bar = std::lerp(meter.beat_offset(position.beat_in_bar - 1),
                                   meter.beat_offset(position.beat_in_bar), position.beat_phase);
   // Link takes 20 to 999 BPM. Beyond that it follows at double or half time.
@@ -87,7 +87,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& success) {
     return app.exit(success);
   }
-  const Nanoseconds offset = nanoseconds(wire::parse_seconds(offset_text));
+  const Nanoseconds offset = nanoseconds(words::parse_seconds(offset_text));
   if (std::chrono::abs(offset) > 2s) {
     throw Error("an offset must be within 2s either way");
   }

@@ -240,7 +240,7 @@ Frame Dispatcher::due_frame(const Scheduled& event) const {
     return std::clamp(due->nearest(), frame - limit, frame + limit);
   }
   // Before the music began, or in a pause: count at the tempo of the event.
-  const double speed = player.transport.span_at(frame).speed;
+  const double speed = player.transport.motion_at(frame).speed;
   const Seconds lead{lead_.beats * 60 / (position.bpm * speed)};
   return frame - std::clamp(plan_->rate.frames(lead), -limit, limit);
 }

@@ -6,7 +6,7 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
                const Scheduled& scheduled) {
   const Player& player = plan.players[scheduled.key.player];
   const Occurrence occurrence = scheduled.key.occurrence;
-  const std::string stem = selector.stem();
+  const std::string stem = selector.topic_start();
 
   Event event;
   event.kind = selector.kind;
@@ -33,7 +33,7 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
     event.index &= kFeatureRowMask;
     Reading reading = scheduled.feature->second->read(
         static_cast<std::size_t>(event.index),
-        player.transport.span_at(event.frame).speed_at(event.frame));
+        player.transport.motion_at(event.frame).speed_at(event.frame));
     event.values = std::move(reading.values);
     if (!reading.label.empty()) {
       event.payload["label"] = reading.label;
@@ -43,7 +43,7 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
     event.payload["state"] = scheduled.notice->state;
   }
   if (scheduled.on_grid()) {
-    const double speed = player.transport.span_at(event.frame).speed_at(event.frame);
+    const double speed = player.transport.motion_at(event.frame).speed_at(event.frame);
     event.position = position_in(*scheduled.voice, scheduled.song_time, speed);
   } else {
     event.position = position_at(player, event.frame);

@@ -77,8 +77,8 @@ std::optional<Reading> feature_at(const Player& player, std::string_view name, E
 }
 
 Position position_at(const Player& player, ExactFrame frame) {
-  const Span& span = player.transport.span_at(frame.floor());
-  const double speed = span.speed_at(frame);
+  const Motion& motion = player.transport.motion_at(frame.floor());
+  const double speed = motion.speed_at(frame);
   const Voice* voice = player.voice_at(frame);
   if (voice == nullptr) {
     Position nothing;
@@ -89,7 +89,7 @@ Position position_at(const Player& player, ExactFrame frame) {
   Position position = position_in(*voice, voice->song_time(std::min(time, voice->end)), speed);
   if (time >= voice->end && frame.floor() >= voice->cut_at) {
     position.state = PlayState::stopped;
-  } else if (span.paused) {
+  } else if (motion.paused) {
     position.state = PlayState::paused;
   }
   return position;

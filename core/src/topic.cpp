@@ -12,7 +12,7 @@ std::string_view kind_name(EventKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::string Selector::stem() const {
+std::string Selector::topic_start() const {
   return std::string(kind_name(kind)) + '/' + (kind == EventKind::grid ? grid.name + '/' : "");
 }
 

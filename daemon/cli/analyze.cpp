@@ -1,7 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "analysis/listening.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "cli/export.hpp"
 #include "cli/report.hpp"
 #include "cli/subcommands.hpp"
@@ -13,20 +13,20 @@ namespace {
 
 BeatHints hints_of(const AnalyzeOptions& options) {
   BeatHints hints;
-  if (const auto ends = wire::split(options.bpm, '-'); ends.size() == 2) {
-    hints.range = {wire::parse_bpm(ends[0]), wire::parse_bpm(ends[1])};
+  if (const auto ends = words::split(options.bpm, '-'); ends.size() == 2) {
+    hints.range = {words::parse_bpm(ends[0]), words::parse_bpm(ends[1])};
     if (hints.range->lowest >= hints.range->highest || hints.range->lowest < 20 ||
         hints.range->highest > 500) {
       throw Error("a range of tempo goes upwards, within 20-500");
     }
   } else if (!options.bpm.empty()) {
-    hints.bpm = wire::parse_bpm(options.bpm);
+    hints.bpm = words::parse_bpm(options.bpm);
     if (*hints.bpm < 20 || *hints.bpm > 500) {
       throw Error("beats can be looked for from 20 to 500 BPM");
     }
   }
   if (!options.meter.empty()) {
-    hints.meter = wire::parse_meter(options.meter);
+    hints.meter = words::parse_meter(options.meter);
     if (const auto& groups = hints.meter->groups();
         std::ranges::min(groups) != std::ranges::max(groups)) {
       throw Error("only beats of one length can be looked for; spell it as in 1+1+1+1+1+1+1/8");
@@ -53,7 +53,7 @@ bool analyze_song(const std::filesystem::path& path, const BeatHints& hints,
                "\n",
                json, found.confidence, found.steady_bpm.has_value());
   } else {
-    fmt::print("{}: {}\n", wire::printable(name), describe(found, hints));
+    fmt::print("{}: {}\n", words::printable(name), describe(found, hints));
   }
   static_cast<void>(std::fflush(stdout));
   if (options.save && timing) {
@@ -78,7 +78,7 @@ void analyze(const AnalyzeOptions& options) {
   for (const auto& song : songs) {
     try {
       doubtful += analyze_song(song, hints, options)
-                      ? "\n  " + wire::printable(as_utf8(song.string()))
+                      ? "\n  " + words::printable(as_utf8(song.string()))
                       : "";
     } catch (const Error& error) {
       if (songs.size() == 1) {

@@ -68,14 +68,14 @@ std::unique_ptr<ResumeFile> open_resume_file(const DaemonConfig& config, const P
 }
 
 /// The main thread of a daemon, from its first music to its last.
-class Evening {
+class MainLoop {
  public:
-  Evening(const DaemonConfig& config, const PlayOptions& options, const Launch& launch)
+  MainLoop(const DaemonConfig& config, const PlayOptions& options, const Launch& launch)
       : options_(options),
         launch_(launch),
         resume_file_(open_resume_file(config, options, launch)),
         daemon_(config),
-        keeper_(daemon_, options.click) {}
+        saver_(daemon_, options.click) {}
 
   void start();
   /// Returns when it is time to stop.
@@ -91,10 +91,10 @@ class Evening {
   const Launch& launch_;
   std::unique_ptr<ResumeFile> resume_file_;
   Daemon daemon_;
-  ShowKeeper keeper_;
+  ShowSaver saver_;
 };
 
-void Evening::start() {
+void MainLoop::start() {
   if (options_.click) {
     v1::Command click;
     click.set_click(true);
@@ -106,7 +106,7 @@ void Evening::start() {
     if (launch_.handover && !launch_.handover->device_absent()) {
       daemon_.announce_device_back();
     }
-    heard = keeper_.restore(launch_.handover ? launch_.handover->show() : *resume_file_->found());
+    heard = saver_.restore(launch_.handover ? launch_.handover->show() : *resume_file_->found());
   }
   if (options_.load && !launch_.handover && !daemon_.state().repertoires().at("main").origin) {
     heard = wire::daemon_time(daemon_.command(*options_.load).heard_at_ns());
@@ -125,7 +125,7 @@ void Evening::start() {
   }
 }
 
-void Evening::run() {
+void MainLoop::run() {
   const bool on_terminal = platform::is_terminal(stderr);
   const bool shows_beat =
       options_.load && launch_.parent == nullptr && platform::is_terminal(stdout);
@@ -133,7 +133,7 @@ void Evening::run() {
   while (!platform::stop_requested() && !daemon_.quit_requested() &&
          (launch_.parent == nullptr || !launch_.parent->is_cut())) {
     const Timeline timeline = daemon_.state().timeline();
-    const bool played_out = options_.exit_at_end && !keeper_.is_retrying() && has_ended(timeline);
+    const bool played_out = options_.exit_at_end && !saver_.is_retrying() && has_ended(timeline);
     const bool hung_up = platform::take_reload_signal();
     // The same signal comes when the terminal closes, and then the music should end.
     if (played_out || (hung_up && on_terminal && !platform::is_terminal(stderr))) {
@@ -142,7 +142,7 @@ void Evening::run() {
     if (hung_up) {
       reload_show();
     }
-    keeper_.retry();
+    saver_.retry();
     if (resume_file_ && resume_file_->is_due(timeline.plan->version)) {
       save(timeline.plan->version);
     }
@@ -159,18 +159,18 @@ void Evening::run() {
   }
 }
 
-void Evening::finish() {
+void MainLoop::finish() {
   if (resume_file_) {
     save(0);
   }
   daemon_.fade_out();
 }
 
-void Evening::save(std::uint64_t plan_version) {
-  resume_file_->write([this] { return keeper_.save(); }, plan_version);
+void MainLoop::save(std::uint64_t plan_version) {
+  resume_file_->write([this] { return saver_.save(); }, plan_version);
 }
 
-void Evening::reload_show() {
+void MainLoop::reload_show() {
   v1::Command reload;
   reload.mutable_reload();
   // The answer may be long in coming, and this thread has the device to watch.
@@ -179,11 +179,11 @@ void Evening::reload_show() {
   });
 }
 
-void Evening::reopen_device() {
+void MainLoop::reopen_device() {
   v1::Handover handover;
   daemon_.cancel_what_is_held();
   std::this_thread::sleep_for(50ms);  // For that to leave.
-  *handover.mutable_show() = keeper_.save();
+  *handover.mutable_show() = saver_.save();
   DaemonConfig config = daemon_.config();
   config.resume_file = resume_file_ ? resume_file_->path() : "";
   config.hand_over(handover);
@@ -202,9 +202,9 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options, const La
   platform::take_reload_signal();
   std::atomic<bool> leaving{false};
   const std::jthread watchdog = start_exit_watchdog(leaving);
-  std::optional<Evening> evening;
+  std::optional<MainLoop> main_loop;
   try {
-    evening.emplace(config, options, launch);
+    main_loop.emplace(config, options, launch);
   } catch (const Error& error) {
     if (!launch.handover || config.device.absent) {
       throw;
@@ -214,10 +214,10 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options, const La
     again.set_device_absent(true);
     restart_with(again, launch.arguments);
   }
-  evening->start();
-  evening->run();
+  main_loop->start();
+  main_loop->run();
   leaving = true;
-  evening->finish();
+  main_loop->finish();
   // PortAudio asserts if the sound server goes while it closes, as when a machine shuts down.
   static_cast<void>(std::signal(SIGABRT, [](int /*signal*/) { std::_Exit(EXIT_SUCCESS); }));
 }

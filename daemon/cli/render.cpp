@@ -2,14 +2,14 @@
 
 #include <map>
 
-#include "audio/wav_writer.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/topics.hpp"
 #include "cli/script.hpp"
 #include "cli/subcommands.hpp"
-#include "engine/orders.hpp"
-#include "engine/virtual_device.hpp"
 #include "input/files.hpp"
+#include "media/wav_writer.hpp"
+#include "runtime/orders.hpp"
+#include "runtime/virtual_device.hpp"
 
 namespace beatd::cli {
 namespace {
@@ -20,7 +20,7 @@ class EventPrinter {
   explicit EventPrinter(const std::vector<std::string>& topics) : filter_(topics) {}
 
   void attach(VirtualDevice& device) const {
-    for (const wire::Topic& feed : filter_.feeds()) {
+    for (const words::Topic& feed : filter_.feeds()) {
       device.watch(feed.selector, feed.lead);
     }
   }
@@ -38,7 +38,7 @@ class EventPrinter {
   }
 
  private:
-  wire::TopicFilter filter_;
+  words::TopicFilter filter_;
   std::map<std::string, std::uint64_t> sequences_;
 };
 

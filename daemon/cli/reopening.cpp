@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "input/files.hpp"
 
 namespace beatd::cli {
@@ -42,7 +42,7 @@ void restart_with(const v1::Handover& handover, std::vector<std::string> argumen
   }
   std::error_code ignored;
   std::filesystem::remove(file, ignored);
-  throw Error("cannot start again to reopen the device: " + wire::lower(failure.message()));
+  throw Error("cannot start again to reopen the device: " + words::lower(failure.message()));
 }
 
 void probe_device(const DeviceRequest& request) {

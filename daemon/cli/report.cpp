@@ -6,7 +6,7 @@
 
 #include "beatd/error.hpp"
 #include "beatd/grid.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "input/files.hpp"
 
 namespace beatd::cli {
@@ -59,7 +59,7 @@ std::optional<Region> shown_loop(const Segment& segment) {
 }
 
 std::string bar_and_time(const Score& score, SongTime time) {
-  std::string text = fmt::format("{:>9}", wire::format_clock(to_seconds(time)));
+  std::string text = fmt::format("{:>9}", words::format_clock(to_seconds(time)));
   if (score.tempo) {
     const BeatPlace place = score.meters.place_at(score.tempo->quarter_at(time));
     text += fmt::format(
@@ -115,19 +115,19 @@ std::string json_report(const std::string& file, const Song& song, std::optional
 std::string text_report(const std::string& file, const Song& song) {
   const Segment& segment = song.segment;
   const Score& score = *segment.score;
-  std::string text = file.empty() ? segment.name.text() : wire::printable(file);
+  std::string text = file.empty() ? segment.name.text() : words::printable(file);
   for (const std::string& source : song.sources) {
     text += "\n  map    " + source;
   }
   if (!segment.stems.empty()) {
     const SampleRate rate = segment.stems.front().audio->rate();
     text += fmt::format("\n  audio  {:>9}  {} frames at {} Hz",
-                        wire::format_clock(to_seconds(segment.length)), rate.frames(segment.length),
-                        rate.hertz);
+                        words::format_clock(to_seconds(segment.length)),
+                        rate.frames(segment.length), rate.hertz);
   }
   for (const StemFile& part : song.files) {
     if (const std::string path = as_utf8(part.path.string()); path != file) {
-      text += "\n  plays  " + wire::printable(path);
+      text += "\n  plays  " + words::printable(path);
     }
   }
   if (segment.entry > SongTime::zero() || segment.exit < kForever) {
@@ -139,7 +139,7 @@ std::string text_report(const std::string& file, const Song& song) {
   if (const auto loop = shown_loop(segment)) {
     text += fmt::format(
         "\n  loop   {}  {}", bar_and_time(score, loop->start),
-        loop->end < kForever ? "until " + wire::format_clock(to_seconds(loop->end)) : "");
+        loop->end < kForever ? "until " + words::format_clock(to_seconds(loop->end)) : "");
   }
   if (score.tempo) {
     const TempoSection* before = nullptr;
@@ -163,12 +163,12 @@ std::string text_report(const std::string& file, const Song& song) {
   }
   for (const Cue& cue : score.cues.all()) {
     text +=
-        fmt::format("\n  cue    {}  {}", bar_and_time(score, cue.time), wire::printable(cue.name));
+        fmt::format("\n  cue    {}  {}", bar_and_time(score, cue.time), words::printable(cue.name));
     if (cue.duration > SongTime::zero()) {
-      text += ", until " + wire::format_clock(to_seconds(cue.end()));
+      text += ", until " + words::format_clock(to_seconds(cue.end()));
     }
     for (const auto& [key, value] : cue.payload) {
-      text += fmt::format("  {}={}", wire::printable(key), wire::printable(value));
+      text += fmt::format("  {}={}", words::printable(key), words::printable(value));
     }
   }
   return text;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "beatd/wire/commands.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "formats/time_cell.hpp"
 #include "input/files.hpp"
 
@@ -13,10 +13,10 @@ std::vector<ScriptLine> read_script(const std::filesystem::path& path) {
   const std::string text = read_text(path);
   std::vector<ScriptLine> script;
   std::size_t number = 0;
-  for (const std::string_view line : wire::split(text, '\n')) {
+  for (const std::string_view line : words::split(text, '\n')) {
     ++number;
     try {
-      const auto words = wire::split_words(line);
+      const auto words = words::split_words(line);
       if (words.empty()) {
         continue;
       }

@@ -6,7 +6,7 @@
 
 #include "beatd/v1/saved.pb.h"
 #include "server/config.hpp"
-#include "server/lifeline.hpp"
+#include "server/parent_link.hpp"
 
 /// What `beatd` does once its options are read. Each throws Error.
 namespace beatd::cli {
@@ -20,7 +20,7 @@ struct PlayOptions {
 /// How this process came to be.
 struct Launch {
   std::vector<std::string> arguments;  ///< With which to start again.
-  Lifeline* parent = nullptr;          ///< If a game has launched it.
+  ParentLink* parent = nullptr;        ///< If a game has launched it.
   std::optional<v1::Handover> handover{};
 };
 

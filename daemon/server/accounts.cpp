@@ -21,7 +21,7 @@ void Accounts::Account::admit(bool is_command, DaemonTime now) {
   if (*unsent > kMostUnsentBytes) {
     throw Error("32 MB of replies are waiting for you to read them");
   }
-  if (!allowance.take(1 / (is_command ? kCommandsEachSecond : kQueriesEachSecond), now)) {
+  if (!bucket.take(1 / (is_command ? kCommandsEachSecond : kQueriesEachSecond), now)) {
     throw Error(
         "too many requests; the limit is 100,000 queries, 2,000 commands or 200 MB of replies a "
         "second");
@@ -29,16 +29,16 @@ void Accounts::Account::admit(bool is_command, DaemonTime now) {
 }
 
 void Accounts::Account::charge_for_reply(std::size_t bytes, Nanoseconds took, DaemonTime now) {
-  allowance.charge(static_cast<double>(bytes) / kReplyBytesEachSecond +
-                       (took > kSlowAnswer && bytes > 100'000 ? kSlowShare * to_seconds(took) : 0),
-                   now);
+  bucket.charge(static_cast<double>(bytes) / kReplyBytesEachSecond +
+                    (took > kSlowAnswer && bytes > 100'000 ? kSlowShare * to_seconds(took) : 0),
+                now);
 }
 
 Accounts::Account& Accounts::of(std::string_view peer, DaemonTime now) {
   if (now - swept_at_ > kSavedUp) {
     swept_at_ = now;
     std::erase_if(accounts_, [&](const auto& entry) {
-      return entry.second.allowance.is_full(now) && *entry.second.unsent == 0;
+      return entry.second.bucket.is_full(now) && *entry.second.unsent == 0;
     });
   }
   auto found = accounts_.find(peer);

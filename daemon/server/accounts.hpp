@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "server/allowance.hpp"
+#include "server/token_bucket.hpp"
 
 namespace beatd {
 
@@ -18,7 +18,7 @@ class Accounts {
     /// A long or slow answer counts as many.
     void charge_for_reply(std::size_t bytes, Nanoseconds took, DaemonTime now);
 
-    Allowance allowance;
+    TokenBucket bucket;
     /// Bytes of replies that ZeroMQ still holds. Its thread counts them down.
     std::shared_ptr<std::atomic<std::size_t>> unsent;
   };

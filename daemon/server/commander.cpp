@@ -37,7 +37,7 @@ Commander::Commander(Renderer& renderer, LiveState& state, SampleRate rate, Nano
                .on_warning = [](const std::string& warning) { spdlog::warn(warning); }}),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-void Commander::post(v1::Command command, Terms terms, Answer answer) {
+void Commander::post(v1::Command command, CommandContext terms, Answer answer) {
   {
     const std::scoped_lock lock(mutex_);
     inbox_.push_back({std::move(command), std::move(terms), std::move(answer)});

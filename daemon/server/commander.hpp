@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "beatd/v1/control.pb.h"
-#include "engine/engine.hpp"
-#include "engine/orders.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/orders.hpp"
 #include "server/live_state.hpp"
 
 namespace beatd {
@@ -23,7 +23,7 @@ class Commander {
             std::function<void()> on_change);
 
   /// [any thread]
-  void post(v1::Command command, Terms terms, Answer answer);
+  void post(v1::Command command, CommandContext terms, Answer answer);
   /// [any thread]
   void want_features(std::set<std::string> names) { engine_.want_features(std::move(names)); }
   /// [any thread]
@@ -34,7 +34,7 @@ class Commander {
  private:
   struct Posted {
     v1::Command command;
-    Terms terms;
+    CommandContext terms;
     Answer answer;
     /// Files are opened on a thread of their own, so that the music is kept supplied.
     std::future<Prepared> opening{};

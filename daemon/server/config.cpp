@@ -4,16 +4,16 @@
 
 #include "beatd/wire/keys.hpp"
 #include "beatd/wire/sockets.hpp"
-#include "beatd/wire/text.hpp"
-#include "engine/orders.hpp"
+#include "beatd/words/text.hpp"
 #include "input/files.hpp"
 #include "input/section.hpp"
+#include "runtime/orders.hpp"
 
 namespace beatd {
 namespace {
 
 int whole_number(std::string_view key, const std::string& value, int lowest, int highest) {
-  const auto number = wire::to_number(value);
+  const auto number = words::to_number(value);
   if (!number || *number != std::floor(*number) || *number < lowest || *number > highest) {
     throw Error(fmt::format("{} must be a whole number from {} to {}", key, lowest, highest));
   }
@@ -40,9 +40,9 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
   } else if (key == "block") {
     device.block = whole_number(key, value, 1, 16'384);
   } else if (key == "latency") {
-    latency = checked_latency(nanoseconds(wire::parse_seconds(value)));
+    latency = checked_latency(nanoseconds(words::parse_seconds(value)));
   } else if (key == "declick") {
-    declick = nanoseconds(wire::parse_seconds(value));
+    declick = nanoseconds(words::parse_seconds(value));
     if (declick < Nanoseconds::zero() || declick > std::chrono::milliseconds{100}) {
       throw Error("declick must be from 0s to 100ms");
     }
@@ -69,7 +69,7 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
     resume = true;
     resume_file = value;
   } else {
-    throw Error(wire::unknown_name(
+    throw Error(words::unknown_name(
         "setting", std::string(key),
         {"device", "rate", "block", "latency", "declick", "events", "control", "keyed-events",
          "keyed-control", "key", "allow", "media", "resume", "resume-file"}));
@@ -78,7 +78,7 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
 
 void DaemonConfig::read(const std::filesystem::path& path) {
   for (const auto& [written, node] : read_toml(path)) {
-    std::string key = wire::lower(written.str());
+    std::string key = words::lower(written.str());
     std::ranges::replace(key, '_', '-');
     const Section value(node, path);
     const bool is_path = key == "media" || key == "key" || key == "resume-file";
@@ -111,7 +111,7 @@ void DaemonConfig::hand_over(v1::Handover& handover) const {
   add("key", key_file);
   add("resume-file", resume_file.string());
   for (const std::string& key : allowed_keys) {
-    add("allow", wire::to_hex(key));
+    add("allow", words::to_hex(key));
   }
   for (const std::filesystem::path& folder : media) {
     add("media", folder.string());

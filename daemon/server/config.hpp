@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
-#include "audio/device.hpp"
 #include "beatd/v1/saved.pb.h"
+#include "devices/device.hpp"
 #include "input/files.hpp"
 
 namespace beatd {

@@ -2,8 +2,8 @@
 
 #include "beatd/wire/listener.hpp"
 #include "server/accounts.hpp"
+#include "server/authenticator.hpp"
 #include "server/commander.hpp"
-#include "server/gatekeeper.hpp"
 #include "server/waveforms.hpp"
 
 namespace beatd {

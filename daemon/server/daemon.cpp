@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "beatd/wire/keys.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd {
 namespace {
@@ -17,10 +17,11 @@ constexpr auto kFadeOutLimit = 400ms;
 
 Daemon::Daemon(const DaemonConfig& config)
     : config_(config),
-      events_gate_(config.allowed_keys.empty()
-                       ? nullptr
-                       : std::make_unique<Gatekeeper>(events_context_, config.allowed_keys)),
-      control_gate_(control_context_, config.allowed_keys),
+      events_authenticator_(
+          config.allowed_keys.empty()
+              ? nullptr
+              : std::make_unique<Authenticator>(events_context_, config.allowed_keys)),
+      control_authenticator_(control_context_, config.allowed_keys),
       events_(events_context_, zmq::socket_type::xpub, config.events, "--events"),
       requests_(control_context_, zmq::socket_type::router, config.control, "--control"),
       device_(open_device(config.device, renderer_)),
@@ -70,7 +71,7 @@ void Daemon::listen_for_keys() {
   config_.keyed_control = requests_.keyed_endpoint();
   const std::string address = config_.keyed_control.substr(std::string_view("tcp://").size());
   endpoint_for_keys_ = fmt::format(
-      "curve://{}@{}", wire::to_hex(keys.public_key),
+      "curve://{}@{}", words::to_hex(keys.public_key),
       address.starts_with("0.0.0.0:") ? "HOST" + address.substr(address.find(':')) : address);
 }
 
@@ -96,7 +97,7 @@ void Daemon::post(v1::Command command, Commander::Answer answer) {
   commander_->post(std::move(command), {}, std::move(answer));
 }
 
-v1::Receipt Daemon::command(v1::Command command, Terms terms) {
+v1::Receipt Daemon::command(v1::Command command, CommandContext terms) {
   const auto answer = std::make_shared<std::promise<v1::Reply>>();
   auto future = answer->get_future();
   commander_->post(std::move(command), std::move(terms),

@@ -16,7 +16,7 @@ class Daemon {
   Daemon& operator=(const Daemon&) = delete;
 
   /// Carries out a command and waits for its receipt. Throws Error.
-  v1::Receipt command(v1::Command command, Terms terms = {});
+  v1::Receipt command(v1::Command command, CommandContext terms = {});
   void post(v1::Command command, Commander::Answer answer);
   void announce_device_back() { publisher_->announce_device_back(); }
   void cancel_what_is_held() { publisher_->cancel_what_is_held(); }
@@ -46,8 +46,8 @@ class Daemon {
   /// Each has a network thread of its own, so that requests cannot get in the way of events.
   zmq::context_t events_context_ = wire::punctual_context();
   zmq::context_t control_context_;
-  std::unique_ptr<Gatekeeper> events_gate_;
-  Gatekeeper control_gate_;
+  std::unique_ptr<Authenticator> events_authenticator_;
+  Authenticator control_authenticator_;
   wire::Listener events_;
   wire::Listener requests_;
   std::unique_ptr<Device> device_;

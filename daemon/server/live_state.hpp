@@ -2,10 +2,10 @@
 
 #include <mutex>
 
-#include "audio/device.hpp"
 #include "beatd/dispatcher.hpp"
 #include "beatd/v1/event.pb.h"
 #include "conductor/conductor.hpp"
+#include "devices/device.hpp"
 #include "server/score_shelf.hpp"
 
 namespace beatd {

@@ -4,8 +4,8 @@
 
 #include "beatd/error.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/text.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/text.hpp"
+#include "beatd/words/topics.hpp"
 
 namespace beatd {
 namespace {
@@ -112,7 +112,7 @@ bool Publisher::read_subscriptions(const Timeline& timeline) {
 
 void Publisher::refuse(std::string_view topic, const std::string& cause) {
   if (refusals_.take(1, daemon_now())) {
-    const std::string shown = wire::printable(as_utf8(std::string(topic)));
+    const std::string shown = words::printable(as_utf8(std::string(topic)));
     spdlog::warn("nothing will be sent for '{}': {}", shown, cause);
     send_status("refused", {{"topic", shown}, {"cause", as_utf8(cause)}});
   }
@@ -155,7 +155,7 @@ void Publisher::send_status(const std::string& name, const Payload& payload) {
   state_.describe([&](v1::Status& status) { status.set_transit_ns(transit_.usual().count()); });
   const LiveState::Present present = state_.present();
   v1::Event event;
-  event.set_topic(std::string(wire::kStatusTopic));
+  event.set_topic(std::string(words::kStatusTopic));
   event.set_kind(v1::Event::STATUS);
   event.set_name(name);
   *event.mutable_status() = state_.status();
@@ -179,7 +179,7 @@ void Publisher::send_plan_if_new() {
     return;
   }
   v1::Event event;
-  event.set_topic(std::string(wire::kPlanTopic));
+  event.set_topic(std::string(words::kPlanTopic));
   event.set_kind(v1::Event::PLAN);
   event.set_run_id(shelf->plan.run_id());
   event.set_sequence(++plan_sequence_);

@@ -3,10 +3,10 @@
 #include <thread>
 
 #include "beatd/wire/listener.hpp"
-#include "server/allowance.hpp"
+#include "runtime/feeds.hpp"
 #include "server/commander.hpp"
-#include "server/feeds.hpp"
 #include "server/live_state.hpp"
+#include "server/token_bucket.hpp"
 #include "server/transit.hpp"
 
 namespace beatd {
@@ -48,7 +48,7 @@ class Publisher {
   wire::Doorbell doorbell_;
   Feeds feeds_;
   Transit transit_;
-  Allowance refusals_ = Allowance::of_warnings();
+  TokenBucket refusals_ = TokenBucket::of_warnings();
   std::atomic<bool> device_reopened_{false};
   std::atomic<bool> handing_over_{false};
   DaemonTime next_heartbeat_;

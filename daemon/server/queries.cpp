@@ -7,8 +7,8 @@
 #include "beatd/error.hpp"
 #include "beatd/judge.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/text.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/text.hpp"
+#include "beatd/words/topics.hpp"
 
 namespace beatd {
 namespace {
@@ -22,9 +22,9 @@ DaemonTime time_in_reach(std::int64_t ns, DaemonTime now) {
 }
 
 const Player& player_named(const Plan& plan, std::string_view name) {
-  const Player* player = plan.find(name.empty() ? wire::kDefaultPlayer : name);
+  const Player* player = plan.find(name.empty() ? words::kDefaultPlayer : name);
   if (player == nullptr) {
-    throw Error(fmt::format("there is no player named '{}'", wire::printable(name)));
+    throw Error(fmt::format("there is no player named '{}'", words::printable(name)));
   }
   return *player;
 }
@@ -127,7 +127,7 @@ v1::PositionReply answer(const v1::PositionQuery& query, const Timeline& timelin
 
 v1::Judgement answer(const v1::JudgeQuery& query, const Timeline& timeline, DaemonTime now) {
   const std::string topic = query.topic().empty() ? "beat/main/" : query.topic();
-  const Selector selector = wire::parse_selector(topic);
+  const Selector selector = words::parse_selector(topic);
   player_named(*timeline.plan, selector.player);
   Windows windows = query.windows().empty() ? default_windows() : Windows{};
   for (const auto& window : query.windows()) {
@@ -139,7 +139,7 @@ v1::Judgement answer(const v1::JudgeQuery& query, const Timeline& timeline, Daem
   const auto judgement = judge(timeline, selector, time_in_reach(query.at_ns(), now), windows,
                                [&](const std::string& id) { return hit.contains(id); });
   if (!judgement) {
-    throw Error(fmt::format("'{}' has no event within 10 s of that time", wire::printable(topic)));
+    throw Error(fmt::format("'{}' has no event within 10 s of that time", words::printable(topic)));
   }
   v1::Judgement reply = wire::to_proto(*judgement);
   reply.mutable_target()->set_run_id(timeline.plan->run_id);

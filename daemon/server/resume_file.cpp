@@ -62,7 +62,7 @@ ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Comma
   }
   const std::filesystem::path trial = path_.string() + ".trial";
   if (const auto failure = platform::replace_file(trial, "")) {
-    throw file_error(path_, wire::lower(failure.message()));
+    throw file_error(path_, words::lower(failure.message()));
   }
   std::filesystem::remove(trial, missing);
 }

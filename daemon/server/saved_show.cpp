@@ -18,7 +18,7 @@ v1::Command load_command(const v1::SavedPlayer& player) {
   *command.mutable_load() = player.load();
   command.mutable_load()->set_paused(true);
   wire::for_each_path(command, [](std::string& path) {
-    path = path.starts_with(kHex) ? wire::from_hex(path.substr(kHex.size())) : path;
+    path = path.starts_with(kHex) ? words::from_hex(path.substr(kHex.size())) : path;
   });
   return command;
 }
@@ -34,12 +34,12 @@ v1::Load as_saved(v1::Load load) {
   *command.mutable_load() = std::move(load);
   wire::resolve_paths(command);
   wire::for_each_path(command, [](std::string& path) {
-    path = as_utf8(path) == path ? path : std::string(kHex) + wire::to_hex(path);
+    path = as_utf8(path) == path ? path : std::string(kHex) + words::to_hex(path);
   });
   return command.load();
 }
 
-v1::SavedShow ShowKeeper::save() {
+v1::SavedShow ShowSaver::save() {
   v1::SavedShow show;
   show.set_beatd_resume_version(kResumeVersion);
   if (const auto latency = daemon_.state().status().extra_latency_ns();
@@ -63,7 +63,7 @@ v1::SavedShow ShowKeeper::save() {
   return show;
 }
 
-DaemonTime ShowKeeper::restore(const v1::SavedShow& show) {
+DaemonTime ShowSaver::restore(const v1::SavedShow& show) {
   first_id_ = show.next_command_id();
   v1::SavedShow::Waiting setting;
   if (show.has_latency_ns()) {
@@ -81,7 +81,7 @@ DaemonTime ShowKeeper::restore(const v1::SavedShow& show) {
   return wire::daemon_time(last.heard_at_ns());
 }
 
-void ShowKeeper::retry() {
+void ShowSaver::retry() {
   if (stranded_.empty() || daemon_now() < next_try_) {
     return;
   }
@@ -90,7 +90,7 @@ void ShowKeeper::retry() {
   restore_players(std::exchange(stranded_, {}), true);
 }
 
-v1::Receipt ShowKeeper::restore_players(std::vector<v1::SavedPlayer> players, bool quietly) {
+v1::Receipt ShowSaver::restore_players(std::vector<v1::SavedPlayer> players, bool quietly) {
   v1::Command start;  // One batch, so that they start on one frame.
   v1::Receipt last;
   for (v1::SavedPlayer& player : players) {
@@ -101,11 +101,11 @@ v1::Receipt ShowKeeper::restore_players(std::vector<v1::SavedPlayer> players, bo
         resume.set_player(player.name());
         resume.mutable_resume();
       } else {
-        spdlog::info("player '{}' was not playing, and waits", wire::printable(player.name()));
+        spdlog::info("player '{}' was not playing, and waits", words::printable(player.name()));
       }
     } catch (const Error& error) {
       spdlog::log(quietly ? spdlog::level::debug : spdlog::level::warn,
-                  "player '{}' goes on when this is mended: {}", wire::printable(player.name()),
+                  "player '{}' goes on when this is mended: {}", words::printable(player.name()),
                   error.what());
       stranded_.push_back(std::move(player));
     }
@@ -114,21 +114,21 @@ v1::Receipt ShowKeeper::restore_players(std::vector<v1::SavedPlayer> players, bo
   return start.has_batch() ? daemon_.command(start) : last;
 }
 
-v1::Receipt ShowKeeper::load_paused(const v1::SavedPlayer& player) {
-  Terms from_its_place = terms(player.confined());
+v1::Receipt ShowSaver::load_paused(const v1::SavedPlayer& player) {
+  CommandContext from_its_place = terms(player.confined());
   from_its_place.saved = std::make_shared<const v1::SavedPlayer>(player);
   try {
     return daemon_.command(load_command(player), from_its_place);
   } catch (const Error& error) {
     v1::Receipt receipt = daemon_.command(load_command(player), terms(player.confined()));
-    spdlog::warn("player '{}' starts from the top: {}", wire::printable(player.name()),
+    spdlog::warn("player '{}' starts from the top: {}", words::printable(player.name()),
                  error.what());
     return receipt;
   }
 }
 
-void ShowKeeper::say_again(const v1::SavedShow::Waiting& waiting) {
-  Terms as_before = terms(true);
+void ShowSaver::say_again(const v1::SavedShow::Waiting& waiting) {
+  CommandContext as_before = terms(true);
   as_before.ids.own = waiting.id();
   try {
     daemon_.command(waiting.command(), as_before);
@@ -137,7 +137,7 @@ void ShowKeeper::say_again(const v1::SavedShow::Waiting& waiting) {
   }
 }
 
-Terms ShowKeeper::terms(bool confined) const {
+CommandContext ShowSaver::terms(bool confined) const {
   const Folders& media = daemon_.config().media;
   return {.folders = confined && !media.empty() ? std::optional(media) : std::nullopt,
           .ids = {.first_free = first_id_}};

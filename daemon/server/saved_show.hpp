@@ -11,10 +11,10 @@ constexpr std::uint32_t kResumeVersion = 1;
 v1::Load as_saved(v1::Load load);
 
 /// Saves where a daemon's show stands, and goes on from there. [the main thread]
-class ShowKeeper {
+class ShowSaver {
  public:
   /// `click` is what the daemon started with.
-  ShowKeeper(Daemon& daemon, bool click) : daemon_(daemon), click_(click) {}
+  ShowSaver(Daemon& daemon, bool click) : daemon_(daemon), click_(click) {}
 
   /// As of the first frame that has not been rendered.
   v1::SavedShow save();
@@ -29,7 +29,7 @@ class ShowKeeper {
   v1::Receipt restore_players(std::vector<v1::SavedPlayer> players, bool quietly);
   v1::Receipt load_paused(const v1::SavedPlayer& player);
   void say_again(const v1::SavedShow::Waiting& waiting);
-  [[nodiscard]] Terms terms(bool confined) const;
+  [[nodiscard]] CommandContext terms(bool confined) const;
 
   Daemon& daemon_;
   bool click_;

@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "audio/device.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/topics.hpp"
+#include "devices/device.hpp"
 
 namespace beatd {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::chrono::microseconds kLongestTransit{500};
 
 Transit::Transit(const std::string& events_endpoint)
     : socket_(wire::make_socket(context_, zmq::socket_type::sub)) {
-  socket_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
+  socket_.set(zmq::sockopt::subscribe, words::kStatusTopic);
   constexpr std::string_view kAnyHost = "tcp://0.0.0.0:";
   wire::connect(socket_, events_endpoint.starts_with(kAnyHost)
                              ? "tcp://127.0.0.1:" + events_endpoint.substr(kAnyHost.size())

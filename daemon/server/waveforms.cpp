@@ -1,8 +1,8 @@
 #include "server/waveforms.hpp"
 
-#include "audio/decoder.hpp"
 #include "beatd/error.hpp"
 #include "beatd/wire/plans.hpp"
+#include "media/decoder.hpp"
 
 namespace beatd {
 namespace {

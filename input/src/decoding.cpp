@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "beatd/error.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd {
 
@@ -28,7 +28,7 @@ void check_encoding(const std::string& encoding) {
   UErrorCode status = U_ZERO_ERROR;
   if (!encoding.empty() && ucnv_countAliases(encoding.c_str(), &status) == 0) {
     throw Error(fmt::format("'{}' is not an encoding; try windows-1252, macintosh, gbk or sjis",
-                            wire::printable(encoding)));
+                            words::printable(encoding)));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <utility>
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "input/decoding.hpp"
 
 namespace beatd {
@@ -21,11 +21,11 @@ thread_local std::optional<Folders> allowed_folders;
 std::string as_utf8(const std::string& bytes) { return decode(bytes); }
 
 std::string ending_of(const std::filesystem::path& path) {
-  return wire::lower(path.extension().string());
+  return words::lower(path.extension().string());
 }
 
 Error file_error(const std::filesystem::path& path, std::string_view cause, std::size_t line) {
-  return Error{fmt::format("{}{}: {}", wire::printable(as_utf8(path.string())),
+  return Error{fmt::format("{}{}: {}", words::printable(as_utf8(path.string())),
                            line > 0 ? fmt::format(":{}", line) : "", cause)};
 }
 
@@ -62,14 +62,14 @@ void check_readable(const std::filesystem::path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) {
-    throw file_error(path, wire::lower(error.message()));
+    throw file_error(path, words::lower(error.message()));
   }
   if (!std::filesystem::is_regular_file(status)) {
     throw file_error(path, std::filesystem::is_directory(status) ? "it is a folder, not a file"
                                                                  : "not an ordinary file");
   }
   if (!std::ifstream(path)) {
-    throw file_error(path, wire::lower(std::generic_category().message(errno)));
+    throw file_error(path, words::lower(std::generic_category().message(errno)));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 
 namespace beatd {
 
@@ -15,8 +15,9 @@ const toml::table& Section::table() const {
 
 void Section::allow(const std::vector<std::string>& keys) const {
   for (const auto& [key, value] : table()) {
-    if (std::ranges::count(keys, wire::lower(key.str())) == 0) {
-      throw file_error(*file_, wire::unknown_name("key", key.str(), keys), key.source().begin.line);
+    if (std::ranges::count(keys, words::lower(key.str())) == 0) {
+      throw file_error(*file_, words::unknown_name("key", key.str(), keys),
+                       key.source().begin.line);
     }
   }
 }
@@ -24,7 +25,7 @@ void Section::allow(const std::vector<std::string>& keys) const {
 std::optional<Section> Section::find(std::string_view key) const {
   std::optional<Section> found;
   for (const auto& [name, value] : table()) {
-    if (name.length() == key.size() && wire::lower(name.str()) == key) {
+    if (name.length() == key.size() && words::lower(name.str()) == key) {
       if (found) {
         throw Section(value, *file_).error(fmt::format("'{}' is given twice", key));
       }
@@ -71,7 +72,7 @@ std::string Section::text() const {
 }
 
 double Section::number(double lowest, double highest) const {
-  const auto value = wire::to_number(text());
+  const auto value = words::to_number(text());
   if (!value || *value < lowest || *value > highest) {
     throw error(fmt::format("a number from {:g} to {:g} belongs here", lowest, highest));
   }
@@ -79,7 +80,7 @@ double Section::number(double lowest, double highest) const {
 }
 
 bool Section::flag() const {
-  const std::string value = wire::lower(text());
+  const std::string value = words::lower(text());
   return value == "true" || value == "false" ? value == "true"
                                              : throw error("true or false belongs here");
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -11,7 +11,7 @@ toml::table read_toml(const std::filesystem::path& path) {
   try {
     return toml::parse(read_text(path));
   } catch (const toml::parse_error& error) {
-    throw file_error(path, wire::printable(error.description()), error.source().begin.line);
+    throw file_error(path, words::printable(error.description()), error.source().begin.line);
   }
 }
 

@@ -6,11 +6,11 @@ target_link_libraries(jack_listener PRIVATE fmt::fmt PkgConfig::jack)
 
 add_executable(bench_resampler resampler.cpp)
 target_include_directories(bench_resampler PRIVATE ..)
-target_link_libraries(bench_resampler PRIVATE beatd_daemon PkgConfig::soxr)
+target_link_libraries(bench_resampler PRIVATE beatd_runtime PkgConfig::soxr)
 
 add_executable(bench_show show.cpp)
 target_include_directories(bench_show PRIVATE ..)
-target_link_libraries(bench_show PRIVATE beatd_daemon)
+target_link_libraries(bench_show PRIVATE beatd_runtime)
 
 add_executable(bench_client client.cpp)
 target_link_libraries(bench_client PRIVATE beatd::client fmt::fmt)

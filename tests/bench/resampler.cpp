@@ -4,8 +4,8 @@
 
 #include <numbers>
 
-#include "audio/mixer.hpp"
 #include "conductor/conductor.hpp"
+#include "mix/mixer.hpp"
 #include "support/music.hpp"
 
 namespace beatd::test {

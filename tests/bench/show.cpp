@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "engine/engine.hpp"
+#include "runtime/engine.hpp"
 #include "support/music.hpp"
 
 namespace beatd::test {

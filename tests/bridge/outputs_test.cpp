@@ -36,7 +36,7 @@ class Bridge : public Rig {
                                    return Subscription{
                                        follower,
                                        std::make_shared<client::Subscriber>(
-                                           wire::parse_selector(topic), options, callback)};
+                                           words::parse_selector(topic), options, callback)};
                                  },
                                  {},
                                  [this](ClientTime time, std::string_view player) {

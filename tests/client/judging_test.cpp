@@ -8,7 +8,7 @@ class Judging : public Rig {
   Judging() { stage.load(silent(score_at(120, {cue("parry", 1.2)}))); }
 
   Judgement press(double seconds, std::string_view topic = "beat/main/") {
-    return follower->judge(local(seconds), wire::parse_selector(topic), default_windows()).value();
+    return follower->judge(local(seconds), words::parse_selector(topic), default_windows()).value();
   }
 };
 
@@ -36,7 +36,7 @@ TEST_F(Judging, ErrorsAreRealTimeAndTheNarrowestWindowWins) {
   EXPECT_NEAR(press(0.55, "cue/main/parry/").error_ms(), -50, 1e-3);
   EXPECT_EQ(press(0.55, "cue/main/parry/").window, "good");
   EXPECT_EQ(press(0.75, "cue/main/parry/").window, "miss");
-  EXPECT_FALSE(follower->judge(local(1), wire::parse_selector("cue/main/axe/"), {}));
+  EXPECT_FALSE(follower->judge(local(1), words::parse_selector("cue/main/axe/"), {}));
 }
 
 TEST_F(Judging, ALaneTakesEachTargetOnceAndReportsThoseThatPassUnhit) {

@@ -15,7 +15,7 @@ class Rig : public testing::Test {
   static ClientTime local(double seconds) { return ClientTime{1h} + nanoseconds(seconds); }
 
   Subscription on(std::string_view topic, std::vector<Event>& log, SubscribeOptions options = {}) {
-    const wire::Topic parsed = wire::parse_topic(topic);
+    const words::Topic parsed = words::parse_topic(topic);
     const EventCallback keep = [&log](const Event& event) { log.push_back(event); };
     options = {parsed.lead, keep, keep, keep, options.delivery, options.after_hitch};
     return {follower, std::make_shared<client::Subscriber>(parsed.selector, options, keep)};

@@ -6,7 +6,7 @@ namespace {
 std::vector<double> points(const Score& score, std::string_view grid, double from, double to) {
   std::vector<double> seconds;
   for (const auto& point :
-       grid_points(score, wire::parse_grid(grid), {song_time(from), song_time(to)})) {
+       grid_points(score, words::parse_grid(grid), {song_time(from), song_time(to)})) {
     seconds.push_back(std::round(to_seconds(point.time) * 1e4) / 1e4);
   }
   return seconds;

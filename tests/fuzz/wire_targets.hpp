@@ -4,8 +4,8 @@
 
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/plans.hpp"
-#include "engine/orders.hpp"
-#include "server/feeds.hpp"
+#include "runtime/feeds.hpp"
+#include "runtime/orders.hpp"
 #include "server/queries.hpp"
 
 /// What comes over the network. Each goes on to use what it has decoded.
@@ -45,7 +45,7 @@ Message parsed(std::string_view bytes) {
   return message.ParseFromString(std::string(bytes)) ? message : throw Error("not a message");
 }
 
-inline void fuzz_command(const v1::Command& command, const Terms& terms) {
+inline void fuzz_command(const v1::Command& command, const CommandContext& terms) {
   Conductor conductor = fuzz_conductor();
   conductor.submit(prepare(command, ClockMap::ideal({}), {}, conductor.repertoires(), terms).order);
   const Timeline timeline = timeline_of(conductor);

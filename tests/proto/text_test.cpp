@@ -4,26 +4,26 @@
 namespace beatd::test {
 namespace {
 
-v1::Command command(std::string_view text) { return wire::parse_command(wire::split_words(text)); }
+v1::Command command(std::string_view text) { return wire::parse_command(words::split_words(text)); }
 
 TEST(Times, AreReadInEveryForm) {
-  EXPECT_DOUBLE_EQ(wire::parse_seconds("1.2s"), 1.2);
-  EXPECT_DOUBLE_EQ(wire::parse_seconds(" -350 MS"), -0.35);
-  EXPECT_DOUBLE_EQ(wire::parse_seconds("1:06.272"), 66.272);
-  EXPECT_DOUBLE_EQ(wire::parse_seconds("1:00:01"), 3601);
-  EXPECT_EQ(std::get<BarBeat>(wire::parse_place("Bar 2 beat 3.5")).beat, 3.5);
+  EXPECT_DOUBLE_EQ(words::parse_seconds("1.2s"), 1.2);
+  EXPECT_DOUBLE_EQ(words::parse_seconds(" -350 MS"), -0.35);
+  EXPECT_DOUBLE_EQ(words::parse_seconds("1:06.272"), 66.272);
+  EXPECT_DOUBLE_EQ(words::parse_seconds("1:00:01"), 3601);
+  EXPECT_EQ(std::get<BarBeat>(words::parse_place("Bar 2 beat 3.5")).beat, 3.5);
   for (const auto* bad :
        {"12", "", "s", "nans", "1:75", "1e99s", "1.5:00", "bar two", "bar 1 beat 0"}) {
-    EXPECT_NE(error_of([&] { wire::parse_place(bad); }), "") << bad;
+    EXPECT_NE(error_of([&] { words::parse_place(bad); }), "") << bad;
   }
 }
 
 TEST(Meters, AreReadAndNamed) {
-  EXPECT_EQ(wire::parse_meter("2+2+3/8").name(), "7/8");
-  EXPECT_EQ(wire::parse_meter("7/8=3+2+2").name(), "3+2+2/8");
-  EXPECT_EQ(wire::parse_meter("12/8").beats(), 4);
+  EXPECT_EQ(words::parse_meter("2+2+3/8").name(), "7/8");
+  EXPECT_EQ(words::parse_meter("7/8=3+2+2").name(), "3+2+2/8");
+  EXPECT_EQ(words::parse_meter("12/8").beats(), 4);
   for (const auto* bad : {"4", "4/3", "0/4", "7/8=2+2", "999/4", "-1+5/4"}) {
-    EXPECT_NE(error_of([&] { wire::parse_meter(bad); }), "") << bad;
+    EXPECT_NE(error_of([&] { words::parse_meter(bad); }), "") << bad;
   }
 }
 
@@ -40,17 +40,17 @@ TEST(Commands, AreReadFromWords) {
 }
 
 TEST(Topics, NameFamiliesOfCues) {
-  const wire::Topic topic = wire::parse_topic("lead/2beats/cue/main/attack/");
+  const words::Topic topic = words::parse_topic("lead/2beats/cue/main/attack/");
   EXPECT_EQ(topic.lead.beats, 2);
   EXPECT_TRUE(topic.selector.matches_name("attack/axe"));
   EXPECT_FALSE(topic.selector.matches_name("attacker"));
   for (const auto* bad : {"lead/5ticks/beat/", "lead/-10.1s/beat/", "lead/99beats/bar/", "bea/",
                           "grid/", "grid/8n,swing=2/", "beat/main/1/"}) {
-    EXPECT_NE(error_of([&] { wire::parse_topic(bad); }), "") << bad;
+    EXPECT_NE(error_of([&] { words::parse_topic(bad); }), "") << bad;
   }
 }
 
-TEST(OutsideText, CannotDriveATerminal) { EXPECT_EQ(wire::printable("a\x1b[2J\nb"), "a?[2J?b"); }
+TEST(OutsideText, CannotDriveATerminal) { EXPECT_EQ(words::printable("a\x1b[2J\nb"), "a?[2J?b"); }
 
 // Saved shows and clients know a score by its hash.
 TEST(Scores, HaveTheSameBytesEachTime) {

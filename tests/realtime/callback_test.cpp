@@ -83,7 +83,7 @@ TEST(TheCallback, NeitherAllocatesNorFreesNorLocks) {
       const SampleRate rate{count % 2000 == 0 ? 44'100 : 48'000};
       order.steps = {{action::Load{song(score_at(120), 400'000, clicks_every(99), rate), {}}}};
     } else if (count % 20 == 0) {
-      order = prepare(wire::parse_command(wire::split_words(random.any())), {}, {}, {}).order;
+      order = prepare(wire::parse_command(words::split_words(random.any())), {}, {}, {}).order;
     }
     if (!order.steps.empty()) {
       engine.submit({order, [](const Outcome& /*outcome*/) {}});

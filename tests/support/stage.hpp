@@ -6,10 +6,10 @@
 #include <deque>
 
 #include "beatd/wire/commands.hpp"
-#include "beatd/wire/text.hpp"
-#include "beatd/wire/topics.hpp"
-#include "engine/orders.hpp"
-#include "engine/virtual_device.hpp"
+#include "beatd/words/text.hpp"
+#include "beatd/words/topics.hpp"
+#include "runtime/orders.hpp"
+#include "runtime/virtual_device.hpp"
 #include "support/music.hpp"
 
 namespace beatd::test {
@@ -78,7 +78,7 @@ class Stage {
 
   /// The announcements and revisions of a topic, from now on.
   const Log& watch(std::string_view topic) {
-    const wire::Topic parsed = wire::parse_topic(topic);
+    const words::Topic parsed = words::parse_topic(topic);
     device_.watch(parsed.selector, parsed.lead);
     return logs_.emplace_back();
   }
@@ -97,7 +97,7 @@ class Stage {
   }
   void say(std::string_view command) {
     said_.emplace_back(device_.now().index, command);
-    give(prepare(wire::parse_command(wire::split_words(command)), timeline().clock,
+    give(prepare(wire::parse_command(words::split_words(command)), timeline().clock,
                  Decoding::to_the_end, device_.repertoires())
              .order);
   }

@@ -1,8 +1,8 @@
 #include "beatd/client.hpp"
 
 #include "beatd/platform.hpp"
-#include "beatd/wire/text.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/text.hpp"
+#include "beatd/words/topics.hpp"
 #include "parts.hpp"
 #include "playhead.hpp"
 
@@ -54,7 +54,7 @@ Subscription Client::on(std::string_view topic, EventCallback callback) {
 }
 
 Subscription Client::on(std::string_view topic, SubscribeOptions options, EventCallback callback) {
-  const wire::Topic parsed = wire::parse_topic(topic);
+  const words::Topic parsed = words::parse_topic(topic);
   if (parsed.revisions) {
     throw Error("revisions come through on_retime, on_hold and on_cancel, not a revised/ topic");
   }
@@ -106,7 +106,7 @@ std::optional<Position> Client::position_at(ClientTime time, std::string_view pl
 }
 
 std::vector<Event> Client::upcoming(std::string_view topic, Nanoseconds window) const {
-  const Selector selector = wire::parse_selector(topic);
+  const Selector selector = words::parse_selector(topic);
   if (window < Nanoseconds::zero() || window > kPlanReach) {
     throw Error("upcoming() can look from 0 to 20 s ahead");
   }
@@ -124,7 +124,7 @@ std::vector<Event> Client::upcoming(std::string_view topic, Nanoseconds window) 
 }
 
 std::vector<Event> Client::active_spans(std::string_view topic) const {
-  const Selector selector = wire::parse_selector(topic);
+  const Selector selector = words::parse_selector(topic);
   if (selector.kind != EventKind::cue) {
     throw Error("only cue/ topics have spans");
   }
@@ -141,7 +141,7 @@ std::optional<Reading> Client::feature(std::string_view name, std::optional<Clie
                                        std::string_view player) const {
   if (!feature_kind(name)) {
     throw Error(
-        wire::unknown_name("feature", name, {feature_names().begin(), feature_names().end()}));
+        words::unknown_name("feature", name, {feature_names().begin(), feature_names().end()}));
   }
   parts_->link->want(name);
   const ClientTime present = now();
@@ -190,11 +190,11 @@ std::future<Overview> Client::overview(std::string_view player,
 std::optional<Judgement> Client::judge(ClientTime pressed_at, std::string_view topic,
                                        const Windows& windows) const {
   check_windows(windows);
-  return parts_->follower->judge(pressed_at, wire::parse_selector(topic), windows);
+  return parts_->follower->judge(pressed_at, words::parse_selector(topic), windows);
 }
 
 Lane Client::lane(std::string_view topic, LaneOptions options) {
-  return {parts_->follower, wire::parse_selector(topic), std::move(options)};
+  return {parts_->follower, words::parse_selector(topic), std::move(options)};
 }
 
 void Client::set_offsets(Offsets offsets) { parts_->follower->set_offsets(offsets); }

@@ -1,6 +1,6 @@
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/text.hpp"
+#include "beatd/words/text.hpp"
 #include "parts.hpp"
 
 namespace beatd {
@@ -181,7 +181,7 @@ Ticket Client::cancel(std::uint64_t id) {
 
 Ticket Client::send(std::string_view command) {
   try {
-    return send_words(wire::split_words(command));
+    return send_words(words::split_words(command));
   } catch (const Error& error) {
     return parts_->link->refuse(error.what());
   }

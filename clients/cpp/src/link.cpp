@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "beatd/wire/convert.hpp"
-#include "beatd/wire/text.hpp"
-#include "beatd/wire/topics.hpp"
+#include "beatd/words/text.hpp"
+#include "beatd/words/topics.hpp"
 
 namespace beatd::client {
 namespace {
@@ -57,8 +57,8 @@ void Link::open_sockets() {
   monitor_ = wire::make_socket(shared_context(), zmq::socket_type::pair);
   monitor_.connect(address);
   events_ = wire::make_socket(shared_context(), zmq::socket_type::sub);
-  events_.set(zmq::sockopt::subscribe, wire::kPlanTopic);
-  events_.set(zmq::sockopt::subscribe, wire::kStatusTopic);
+  events_.set(zmq::sockopt::subscribe, words::kPlanTopic);
+  events_.set(zmq::sockopt::subscribe, words::kStatusTopic);
   connected_ = events_connected_ = false;
   wants_told_ = 0;
 }
@@ -214,7 +214,7 @@ void Link::send_commands(bool leaving) {
     inbox_.clear();
     for (; wants_told_ < wanted_.size(); ++wants_told_) {
       events_.set(zmq::sockopt::subscribe,
-                  fmt::format("{}feature//{}", wire::kWantTopic, wanted_[wants_told_]));
+                  fmt::format("{}feature//{}", words::kWantTopic, wanted_[wants_told_]));
     }
   }
   const ClientTime now = clock_();
@@ -234,7 +234,7 @@ void Link::send_commands(bool leaving) {
       const std::uint64_t tag = request.tag();
       unanswered_.emplace(tag, std::move(next));
     } else if (leaving || now - next.given_at > kCommandPatience) {
-      fail(next, fmt::format("no daemon answers at {}", wire::printable(endpoint_)));
+      fail(next, fmt::format("no daemon answers at {}", words::printable(endpoint_)));
     } else {
       break;
     }

@@ -43,9 +43,9 @@ constinit thread_local std::size_t next_stretch = 0;
 ExactFrame straight_until(const Player& player, const Position& start, ExactFrame frame,
                           SampleRate rate) {
   auto frames = static_cast<double>(rate.frames(kLongestStretch));
-  const Span& span = player.transport.span_at(frame.floor());
-  if (&span != &player.transport.spans().back()) {
-    frames = std::min(frames, -(frame - (&span + 1)->first));
+  const Motion& motion = player.transport.motion_at(frame.floor());
+  if (&motion != &player.transport.motions().back()) {
+    frames = std::min(frames, -(frame - (&motion + 1)->first));
   }
   const Voice* voice = player.voice_at(frame);
   if (voice != nullptr && start.state == PlayState::playing) {

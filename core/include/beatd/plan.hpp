@@ -88,7 +88,7 @@ struct Voice {
 /// The last moments of a voice that was paused or cut, fading out. It carries no events.
 struct Tail {
   Voice voice;
-  Span motion;  ///< Starts where the tail does.
+  Motion motion;  ///< Starts where the tail does.
 };
 
 /// A change of transport, to be published when it is heard.

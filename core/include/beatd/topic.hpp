@@ -27,7 +27,7 @@ struct Selector {
                             (candidate.size() == name.size() || candidate[name.size()] == '/'));
   }
   /// The start of its topics: `beat/`, `grid/16n/`.
-  [[nodiscard]] std::string stem() const;
+  [[nodiscard]] std::string topic_start() const;
 };
 
 /// One for each kind but grids and features: between them, every musical event once.

@@ -10,10 +10,10 @@ namespace beatd {
 constexpr double kMinSpeed = 0.25;
 constexpr double kMaxSpeed = 4;
 
-/// How a player's time moves from one output frame on, until the next span.
-struct Span {
+/// How a player's time moves from one output frame on, until the next motion.
+struct Motion {
   Frame first;
-  PlayerTime time{};  ///< At `first`: the value that the span before it ends on.
+  PlayerTime time{};  ///< At `first`: the value that the motion before it ends on.
   double speed = 1;
   double acceleration = 0;  ///< Change of `speed` with each frame.
   bool paused = false;
@@ -25,20 +25,20 @@ struct Span {
   [[nodiscard]] double speed_at(ExactFrame frame) const {
     return speed + acceleration * (frame - first);
   }
-  /// Where a span that is not paused reaches a time.
+  /// Where a motion that is not paused reaches a time.
   [[nodiscard]] ExactFrame frame_of(PlayerTime target, SampleRate rate) const;
 };
 
 /// Maps output frames to a player's time and back. Only pauses and speed change it.
 class Transport {
  public:
-  explicit Transport(SampleRate rate = {}, std::vector<Span> spans = {Span{}});
+  explicit Transport(SampleRate rate = {}, std::vector<Motion> motions = {Motion{}});
 
-  [[nodiscard]] const Span& span_at(Frame frame) const;
+  [[nodiscard]] const Motion& motion_at(Frame frame) const;
   [[nodiscard]] PlayerTime time_at(ExactFrame frame) const;
   /// Where the player leaves a time behind. Empty while a pause with no known end holds it.
   [[nodiscard]] std::optional<ExactFrame> frame_of(PlayerTime time) const;
-  [[nodiscard]] const std::vector<Span>& spans() const { return spans_; }
+  [[nodiscard]] const std::vector<Motion>& motions() const { return motions_; }
   [[nodiscard]] SampleRate rate() const { return rate_; }
 
   /// A pause in a ramp ends the ramp: the player resumes at the speed it was heading for.
@@ -47,11 +47,11 @@ class Transport {
   void forget_before(Frame frame);
 
  private:
-  /// Drops what was planned after `frame`, and returns a span that goes on from there.
-  Span& split_at(Frame frame);
+  /// Drops what was planned after `frame`, and returns a motion that goes on from there.
+  Motion& split_at(Frame frame);
 
   SampleRate rate_;
-  std::vector<Span> spans_;
+  std::vector<Motion> motions_;
 };
 
 }  // namespace beatd

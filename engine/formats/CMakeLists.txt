@@ -1,0 +1,3 @@
+# The readers of other tools' formats. They open no files.
+find_library(CSV_LIBRARY csv REQUIRED)
+add_engine_part(PUBLIC beatd_input PRIVATE nlohmann_json::nlohmann_json "${CSV_LIBRARY}")

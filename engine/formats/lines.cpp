@@ -1,0 +1,23 @@
+#include "formats/lines.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace beatd {
+
+std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator) {
+  const auto at = std::min(text.find(separator), text.size());
+  return {words::trim(text.substr(0, at)), words::trim(text.substr(std::min(at + 1, text.size())))};
+}
+
+double need_number(std::string_view text, std::string_view what) {
+  constexpr double kLargest = 1e12;
+  const auto number = words::to_number(text);
+  if (!number || std::abs(*number) > kLargest) {
+    throw Error(fmt::format("'{}' is not {}", words::printable(words::trim(text)), what));
+  }
+  return *number;
+}
+
+}  // namespace beatd

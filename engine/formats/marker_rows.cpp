@@ -1,0 +1,224 @@
+#include "formats/marker_rows.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "beatd/words/text.hpp"
+#include "formats/lines.hpp"
+
+namespace beatd {
+namespace {
+
+bool parse_ramp(std::string_view cell) {
+  const std::string text = words::lower(cell);
+  if (text == "yes" || text == "true" || text == "1" || text == "x" || text == "ramp") {
+    return true;
+  }
+  if (text == "no" || text == "false" || text == "0") {
+    return false;
+  }
+  throw Error(fmt::format("ramp must be yes or no, not '{}'", words::printable(cell)));
+}
+
+TimeScale with_unit(TimeScale scale, TimeUnit of_heading) {
+  if (of_heading > TimeUnit::unclear || scale.unit == TimeUnit::unstated) {
+    scale.unit = of_heading;
+  }
+  return scale;
+}
+
+double clock_seconds_of(const CueMark& cue) {
+  const auto* time = std::get_if<SongTime>(&cue.at);
+  return time != nullptr ? to_seconds(*time) : 0;
+}
+
+bool is_total(std::string_view name) {
+  const std::string word = words::lower(name.substr(0, 16));
+  return word == "total" || word == "totals" || word == "total:" || word == "sum" ||
+         word == "grand total";
+}
+
+}  // namespace
+
+MarkerRows::MarkerRows(MarkerColumns columns, const MapOptions& options, MapFile& map)
+    : columns_(std::move(columns)),
+      options_(options),
+      map_(map),
+      time_(columns_.find(ColumnRole::time).value()),
+      format_(columns_.find(ColumnRole::time_format)),
+      unit_in_doubt_(!format_ &&
+                     with_unit(options.scale, columns_[time_].unit).unit == TimeUnit::unstated) {
+  if (columns_.size() > kMostColumns) {
+    throw Error("it is past the limit of 1,000 columns");
+  }
+}
+
+/// Audition says in each row how its times are written.
+TimeScale MarkerRows::scale_of(const TableRow& row) const {
+  TimeScale scale = options_.scale;
+  const std::string format = format_ ? words::lower(row.cell(*format_)) : "";
+  if (format.ends_with("hz") || format == "samples") {
+    scale.unit = TimeUnit::samples;
+    if (format != "samples") {
+      const double hertz = need_number(format.substr(0, format.size() - 2), "a sample rate");
+      scale.rate = SampleRate{static_cast<int>(std::clamp(hertz, 1.0, 1e7))};
+    }
+  } else if (format.find("fps") != std::string::npos && is_timecode(row.cell(time_))) {
+    scale.fps =
+        parse_frame_rate(format.substr(std::min(format.find_first_of("123456789"), format.size())));
+  } else if (!format.empty() && !format.ends_with("cimal") && format != "dezimal") {
+    throw Error(
+        fmt::format("the time format '{}' cannot be read; export as decimal, samples or "
+                    "timecode",
+                    words::printable(format)));
+  }
+  return scale;
+}
+
+MarkPlace MarkerRows::place_in(const TableRow& row, std::size_t column, TimeScale scale) const {
+  MarkPlace place = parse_time_cell(row.cell(column), with_unit(scale, columns_[column].unit));
+  if (const auto rest = row.cell(column + 1);
+      !rest.empty() && columns_[column + 1].role == ColumnRole::rest) {
+    const double count = need_number(with_decimal_point(rest), "a number");
+    if (auto* bar = std::get_if<BarBeat>(&place)) {
+      bar->beat = count;
+    } else if (auto* minutes = std::get_if<SongTime>(&place)) {
+      *minutes += words::checked_song_time(count);
+    }
+  }
+  if (auto* time = std::get_if<SongTime>(&place); time != nullptr && !options_.start.empty()) {
+    scale.unit = TimeUnit::seconds;
+    *time -= parse_clock_cell(options_.start, scale);
+  }
+  return place;
+}
+
+void MarkerRows::read(const TableRow& row) {
+  const std::string_view first = row.cell(0);
+  const bool has_time = !row.cell(time_).empty();
+  if (first.starts_with('#') && (time_ == 0 || !has_time)) {
+    return;
+  }
+  if (first == "\\" && !map_.cues.empty()) {  // Audacity's frequency range for the label above.
+    map_.cues.back().payload["low_hz"] = with_decimal_point(row.cell(1));
+    map_.cues.back().payload["high_hz"] = with_decimal_point(row.cell(2));
+  } else if (is_total(first) && (time_ == 0 || !has_time)) {
+    map_.warn("this row was taken for a total, not a cue", row.line);
+  } else if (!has_time || row.cell(time_) != columns_[time_].heading) {  // Not the header again.
+    at_line(row.line, [&] { read_marks(row); });
+  }
+}
+
+void MarkerRows::read_marks(const TableRow& row) {
+  if (row.cells.size() > columns_.size()) {
+    throw Error(
+        "this row has more cells than the table has columns; quote any cell that holds the "
+        "separator");
+  }
+  if (row.cell(time_).empty()) {
+    throw Error("this row has no time");
+  }
+  const TimeScale scale = scale_of(row);
+  unit_in_doubt_ =
+      unit_in_doubt_ && row.cell(time_).find_first_not_of("0123456789") == std::string_view::npos;
+  CueMark cue{.name = {}, .at = place_in(row, time_, scale), .line = row.line};
+  TempoMark tempo{.at = {}, .line = row.line};
+  std::optional<std::size_t> length;
+  for (std::size_t index = 0; index < row.cells.size(); ++index) {
+    const std::string& cell = row.cells[index];
+    const MarkerColumn& column = columns_[index];
+    switch (cell.empty() ? ColumnRole::time : column.role) {
+      case ColumnRole::name:
+        cue.name = cell;
+        break;
+      case ColumnRole::beat:
+        if (!std::holds_alternative<BarBeat>(cue.at)) {
+          throw Error("a row with a beat needs a plain number for its bar");
+        }
+        std::get<BarBeat>(cue.at).beat = need_number(with_decimal_point(cell), "a beat");
+        break;
+      case ColumnRole::end:
+        cue.end = place_in(row, index, scale);
+        break;
+      case ColumnRole::duration:
+        length = index;
+        break;
+      case ColumnRole::bpm:
+        tempo.bpm = words::parse_bpm(with_decimal_point(cell));
+        break;
+      case ColumnRole::meter:
+        tempo.meter = words::parse_meter(cell);
+        break;
+      case ColumnRole::ramp:
+        tempo.ramp = parse_ramp(cell);
+        break;
+      case ColumnRole::payload:
+        cue.payload[column.heading.empty() ? fmt::format("column{}", index + 1) : column.heading] =
+            cell;
+        break;
+      default:
+        break;
+    }
+  }
+  // Beside an end, a length is rounded or in bars, and says nothing new.
+  if (length && !cue.end) {
+    cue.duration = parse_clock_cell(row.cell(*length), with_unit(scale, columns_[*length].unit));
+  }
+  tempo.at = cue.at;
+  const bool sets_tempo = tempo.bpm || tempo.meter;
+  if (sets_tempo) {
+    map_.add(std::move(tempo));
+  }
+  if (!sets_tempo || !cue.name.empty()) {
+    map_.add(std::move(cue));
+  }
+}
+
+/// A last row named Total is one if its time is the sum of the others.
+void MarkerRows::drop_total() {
+  const CueMark& last = map_.cues.back();
+  const auto says_total = [](const auto& entry) { return is_total(entry.second); };
+  if (map_.cues.size() < 2 ||
+      !(is_total(last.name) || std::ranges::any_of(last.payload, says_total))) {
+    return;
+  }
+  double sum = 0;
+  for (const CueMark& cue : map_.cues) {
+    sum += clock_seconds_of(cue);
+  }
+  if (sum > 0 && std::abs(sum - 2 * clock_seconds_of(last)) < 0.01) {
+    map_.warn("this row was taken for a total, not a cue", last.line);
+    map_.cues.pop_back();
+  }
+}
+
+void MarkerRows::doubt_seconds() const {
+  constexpr double kLongDay = 86'400;
+  const bool has_song = options_.song_length < kForever;
+  const double length = has_song ? to_seconds(options_.song_length) : kLongDay;
+  const CueMark& last = *std::ranges::max_element(map_.cues, {}, clock_seconds_of);
+  const auto beyond = std::ranges::count_if(
+      map_.cues, [&](const CueMark& cue) { return clock_seconds_of(cue) > 10 * length; });
+  const std::string doubt = fmt::format(
+      "{:.0f} is very late for seconds; say what the times count with --time-unit s, ms or samples",
+      clock_seconds_of(last));
+  if (has_song && 2 * beyond >= std::ssize(map_.cues)) {
+    throw LineError(doubt, last.line);
+  }
+  if (!has_song && clock_seconds_of(last) > length) {
+    map_.warn(doubt, last.line);
+  }
+}
+
+void MarkerRows::finish() {
+  if (map_.cues.empty()) {
+    return;
+  }
+  drop_total();
+  if (unit_in_doubt_) {
+    doubt_seconds();
+  }
+}
+
+}  // namespace beatd

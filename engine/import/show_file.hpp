@@ -1,0 +1,22 @@
+#pragma once
+
+#include "conductor/show.hpp"
+#include "input/section.hpp"
+#include "media/lazy_audio.hpp"
+
+namespace beatd {
+
+/// Reads and checks a whole show, down to the header of every audio file.
+/// Throws Error, with the file, the line and, for a wrong name, the nearest right one.
+Show read_show(const std::filesystem::path& path, Decoding decoding);
+
+/// Its audio, tempo and cues, which a stinger has too. `keys` are the others that it may have.
+/// Both add their warnings to the show.
+Segment read_sound(const std::string& name, const Section& section, std::vector<std::string> keys,
+                   Decoding decoding, Show& show);
+Segment read_segment(const std::string& name, const Section& section, Decoding decoding,
+                     Show& show);
+/// A time that is not negative.
+SongTime parse_length(std::string_view text);
+
+}  // namespace beatd

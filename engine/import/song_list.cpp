@@ -1,0 +1,191 @@
+#include "import/song_list.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <random>
+
+#include "beatd/words/text.hpp"
+#include "conductor/order.hpp"
+#include "import/map_reading.hpp"
+#include "input/files.hpp"
+
+namespace beatd {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostSongs = 20'000;
+
+bool is_m3u(const fs::path& path) {
+  return ending_of(path) == ".m3u" || ending_of(path) == ".m3u8";
+}
+
+/// Some players write their entries as file:// addresses, with %20 for a space.
+std::string without_url_form(std::string_view entry) {
+  if (!entry.starts_with("file://")) {
+    return std::string(entry);
+  }
+  std::string path;
+  for (entry.remove_prefix(7); !entry.empty();) {
+    unsigned char byte = 0;
+    const bool escaped =
+        entry.size() >= 3 && entry[0] == '%' &&
+        std::from_chars(entry.data() + 1, entry.data() + 3, byte, 16).ptr == entry.data() + 3;
+    path += escaped ? static_cast<char>(byte) : entry[0];
+    entry.remove_prefix(escaped ? 3 : 1);
+  }
+  return path;
+}
+
+/// The audio files in a Clone Hero folder are the stems of its chart.
+fs::path chart_or(const fs::path& audio) {
+  for (const char* name : {"notes.chart", "notes.mid"}) {
+    if (std::error_code ignored; fs::exists(audio.parent_path() / name, ignored)) {
+      return audio.parent_path() / name;
+    }
+  }
+  return audio;
+}
+
+void check_count(std::size_t songs) {
+  if (songs > kMostSongs) {
+    throw Error("a playlist can hold at most 20,000 songs");
+  }
+}
+
+class ListBuilder {
+ public:
+  ListBuilder(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings)
+      : load_(load), decoding_(decoding), warnings_(warnings) {}
+
+  void add(const fs::path& path) {
+    Confinement::check(path);
+    if (is_m3u(path)) {
+      add_m3u(path);
+    } else if (std::error_code ignored; fs::is_directory(path, ignored)) {
+      add_folder(path);
+    } else {
+      add_song(path);
+    }
+  }
+
+  Show finish() {
+    if (playlist_.items.empty()) {
+      throw file_error(load_.path(), "there are no songs in it");
+    }
+    playlist_.order = load_.shuffle() ? Playlist::Order::shuffle : Playlist::Order::sequence;
+    playlist_.loop = load_.has_loop();
+    playlist_.wait = std::max(SongTime::zero(), words::checked_song_time(load_.wait_seconds()));
+    show_.start = playlist_.name;
+    show_.states[playlist_.name] = playlist_.name;
+    show_.playlists[playlist_.name] = std::make_shared<const Playlist>(playlist_);
+    show_.rules.front() = {.leave = std::nullopt, .fade_out = {std::chrono::milliseconds{200}}};
+    // Another order every evening, but the same render every time.
+    show_.seed = decoding_ == Decoding::to_the_end ? 1 : std::random_device{}();
+    return show_;
+  }
+
+ private:
+  void add_m3u(const fs::path& list) {
+    const std::string text = read_text(list);
+    std::size_t number = 0;
+    for (const std::string_view line : words::split(text, '\n')) {
+      ++number;
+      try {
+        if (const auto entry = words::trim(line); !entry.empty() && entry[0] != '#') {
+          add_song(path_from(list, without_url_form(entry)));
+        }
+      } catch (const Error& error) {
+        throw file_error(list, error.what(), number);
+      }
+    }
+  }
+
+  void add_folder(const fs::path& folder) {
+    std::vector<fs::path> songs = songs_in(folder);
+    std::ranges::transform(songs, songs.begin(), chart_or);
+    std::ranges::sort(songs);
+    songs.erase(std::unique(songs.begin(), songs.end()), songs.end());
+    for (const fs::path& song : songs) {
+      try {
+        add_song(song);
+      } catch (const Error& error) {
+        warnings_.push_back(std::string("left out ") + error.what());
+      }
+    }
+  }
+
+  void add_song(const fs::path& path) {
+    check_count(playlist_.items.size() + 1);
+    Confinement::check(path);
+    v1::Load settings = load_;
+    settings.set_path(path);
+    if (const fs::path map = fs::path(path).replace_extension(".csv"); fs::exists(map)) {
+      settings.add_maps(map);
+    }
+    const std::string stem = as_utf8(path.stem().string());
+    const int count = ++seen_[stem];
+    const std::string name = count == 1 ? stem : fmt::format("{} ({})", stem, count);
+    Song song =
+        open_song(settings, decoding_, Opening::when_near,
+                  playlist_.items.empty() || decoding_ == Decoding::to_the_end ? Listening::now
+                                                                               : Listening::later);
+    if (song.segment.length < kShortestLoop) {
+      throw file_error(path, "a song in a playlist must be at least 50ms long");
+    }
+    song.segment.name = name;
+
+    warnings_.insert(warnings_.end(), song.warnings.begin(), song.warnings.end());
+    show_.segments[name] = std::make_shared<const Segment>(std::move(song.segment));
+    show_.states[name] = name;
+    playlist_.items.push_back({name});
+  }
+
+  const v1::Load& load_;
+  Decoding decoding_;
+  std::vector<std::string>& warnings_;
+  Show show_;
+  Playlist playlist_{"playlist"};
+  std::map<std::string, int> seen_{{"playlist", 1}};
+};
+
+}  // namespace
+
+std::vector<fs::path> songs_in(const fs::path& folder) {
+  Confinement::check(folder);
+  std::vector<fs::path> songs;
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (has_audio_ending(entry.path()) && !entry.path().filename().string().starts_with('.')) {
+      songs.push_back(entry.path());
+    }
+    check_count(songs.size());
+  }
+  std::ranges::sort(songs);
+  return songs;
+}
+
+bool is_show_file(const fs::path& path) { return ending_of(path) == ".toml"; }
+
+bool is_song_list(const v1::Load& load) {
+  std::error_code ignored;
+  return !load.more_paths().empty() || is_m3u(load.path()) ||
+         fs::is_directory(load.path(), ignored);
+}
+
+Show read_song_list(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings) {
+  if (!load.maps().empty() || load.loop().has_start() || load.loop().has_end()) {
+    throw Error(
+        "--map, --loop-from and --loop-to are for one song; in a playlist, put each song's map "
+        "beside it as a .csv");
+  }
+  ListBuilder builder(load, decoding, warnings);
+  builder.add(load.path());
+  for (const std::string& path : load.more_paths()) {
+    builder.add(path);
+  }
+  return builder.finish();
+}
+
+}  // namespace beatd

@@ -1,0 +1,126 @@
+#include "beatd/wire/display.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "beatd/words/text.hpp"
+
+namespace beatd::wire {
+namespace {
+
+std::string place_text(const v1::Position& position) {
+  std::string text = words::format_clock(position.seconds());
+  if (position.bpm() > 0) {
+    text += fmt::format("  bar {} beat {}", position.bar(), position.beat_in_bar());
+  }
+  return text;
+}
+
+double to_ms(std::int64_t ns) { return static_cast<double>(ns) / 1e6; }
+
+}  // namespace
+
+std::string describe(const v1::Position& position) {
+  std::string text = words::lower(v1::Position::State_Name(position.state()));
+  if (position.segment().empty()) {
+    return text + "  nothing is loaded";
+  }
+  text += fmt::format("  {}  {}", words::printable(position.segment()), place_text(position));
+  text += position.bpm() > 0 ? fmt::format("  {:.6g} BPM {}", position.bpm(), position.meter())
+                             : "  no tempo";
+  if (position.speed() != 1) {
+    text += fmt::format("  speed {:.3g}", position.speed());
+  }
+  if (position.loop_index() > 0) {
+    text += fmt::format("  pass {}", position.loop_index() + 1);
+  }
+  return text;
+}
+
+std::string describe(const v1::Event& event) {
+  std::string text = fmt::format("{:<28}", words::printable(event.topic()));
+  if (event.kind() != v1::Event::STATUS) {
+    text += " " + place_text(event.position());
+  }
+  if (event.kind() == v1::Event::STATUS || event.kind() == v1::Event::TRANSPORT) {
+    text += "  " + words::printable(event.name());
+  }
+  for (const float value : event.values()) {
+    text += fmt::format("  {:.4g}", value);
+  }
+  for (const auto& [key, value] : std::map(event.payload().begin(), event.payload().end())) {
+    text += fmt::format("  {}={}", words::printable(key), words::printable(value));
+  }
+  if (event.revision() != v1::Event::NONE) {
+    text += "  " + words::lower(v1::Event::Revision_Name(event.revision()));
+  }
+  return event.late() ? text + "  late" : text;
+}
+
+std::string describe(const v1::Status& status) {
+  std::string text = fmt::format(
+      "beatd {}, run {}\n"
+      "events   {}\n"
+      "device   {}, {} Hz, {} frames a block{}\n"
+      "latency  {:.1f} ms{}, plus {:.1f} ms extra\n"
+      "clock    {:+.1f} ppm, callbacks wake {:.3f} ms late, {} dropouts, {} starved blocks",
+      status.version(), status.run_id(), status.events_endpoint(),
+      words::printable(status.device()), status.sample_rate(), status.block_frames(),
+      status.device_running() ? "" : ", NOT RUNNING", to_ms(status.device_latency_ns()),
+      status.latency_estimated() ? " (estimated)" : "", to_ms(status.extra_latency_ns()),
+      status.rate_error_ppm(), to_ms(status.callback_jitter_ns()), status.dropouts(),
+      status.starved_blocks());
+  const auto whether = [](bool fact) { return fact ? "yes" : "no"; };
+  text += fmt::format(
+      "\nsystem   real-time audio: {}, real-time events: {}, locked memory: {}; events leave "
+      "{:.3f} ms early",
+      whether(status.realtime_audio()), whether(status.realtime_events()),
+      whether(status.memory_locked()), to_ms(status.transit_ns()));
+  for (const auto& player : status.players()) {
+    text += fmt::format("\nplayer   {}: {}  gain {:.3g}", words::printable(player.name()),
+                        describe(player.position()), player.gain());
+  }
+  return text;
+}
+
+std::string describe(const v1::Catalogue& catalogue) {
+  std::string text;
+  for (const std::string& state : catalogue.states()) {
+    text += fmt::format("state    {}{}\n", words::printable(state),
+                        state == catalogue.state() ? "  (now)" : "");
+  }
+  const auto list = [&](std::string_view kind, const v1::Catalogue::Segment& segment) {
+    text += fmt::format("{}  {}{}\n", kind, words::printable(segment.name()),
+                        segment.bpm() > 0 ? fmt::format("  {:.6g} BPM", segment.bpm()) : "");
+    for (const std::string& layer : segment.layers()) {
+      text += fmt::format("  layer  {}\n", words::printable(layer));
+    }
+    for (const auto& cue : segment.cues()) {
+      text += fmt::format("  cue    {}  {}\n", words::format_clock(cue.seconds()),
+                          words::printable(cue.name()));
+    }
+  };
+  for (const auto& segment : catalogue.segments()) {
+    list("segment", segment);
+  }
+  for (const auto& stinger : catalogue.stingers()) {
+    list("stinger", stinger);
+  }
+  for (const auto& [name, value] :
+       std::map(catalogue.parameters().begin(), catalogue.parameters().end())) {
+    text += fmt::format("param    {} = {:g}\n", words::printable(name), value);
+  }
+  return text.empty() ? "nothing is loaded" : std::string(words::trim(text));
+}
+
+std::string beat_lamps(const v1::Position& position) {
+  constexpr int kMostLamps = 16;
+  std::string lamps;
+  for (int beat = 1; beat <= std::min(position.beats_per_bar(), kMostLamps); ++beat) {
+    lamps += beat == position.beat_in_bar() ? "● " : "○ ";
+  }
+  return lamps;
+}
+
+}  // namespace beatd::wire
