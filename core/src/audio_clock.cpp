@@ -12,41 +12,69 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr double kNsPerSecond = 1e9;
+/// A driver that reports a longer latency is not believed.
 constexpr auto kLongestDacLead = 2s;
+
 /// The phase is fitted over this long, and over no fewer than this many callbacks.
 constexpr auto kPhaseWindow = 1s;
-constexpr std::size_t kPhaseReadings = 32;
-/// One low point is kept for each such stretch, to learn the rate from.
+constexpr std::size_t kPhaseObservations = 32;
+/// Callbacks over which the line follows a rise of the lower edge. This is slow, since a rise
+/// mostly means that the best observation has left the window.
+constexpr double kSlowRiseCallbacks = 512;
+/// Callbacks over which it follows the part of a rise that jitter cannot explain.
+constexpr double kFastRiseCallbacks = 16;
+/// Callbacks over which the jitter is averaged, so that one late wake-up hardly moves it.
+constexpr double kJitterCallbacks = 64;
+/// Of the jitter. The earliest of many callbacks is less late than this by chance alone.
+constexpr double kLowerEdgeJitterShare = 0.5;
+
+/// One low point is kept for each such interval, to learn the rate from.
 constexpr auto kLowPointEvery = 500ms;
-constexpr std::size_t kLowPoints = 120;
+constexpr std::size_t kLowPoints = 120;  // A minute of them.
+/// In low points. Neighbours can be one callback apart, which is too close to give a slope.
+constexpr std::ptrdiff_t kShortestBaseline = 2;
 /// No working card is this far from its nominal rate, though ALSA may grant 1%.
 constexpr double kLargestRateError = 0.02;
-/// Readings that must agree before a jump is believed.
-constexpr std::size_t kJumpReadings = 3;
+
+/// Observations that must agree before a jump is believed.
+constexpr std::size_t kJumpObservations = 3;
 /// Callbacks that come in bursts never agree: it takes this many late ones instead.
-constexpr std::size_t kBurstReadings = 24;
+constexpr std::size_t kBurstObservations = 24;
+/// A smaller step is left to the fit of the phase.
 constexpr double kSmallestJumpNs = 400'000;
+/// A jump must also be this many times the jitter, which ordinary wake-ups seldom reach.
+constexpr double kSmallestJumpJitters = 4;
+/// Of their lateness. Observations that differ by less are late by the same amount.
+constexpr double kAgreementLatenessShare = 0.25;
+/// In callback periods. It lies midway between no difference and the whole period by which
+/// callbacks are spaced, catch up after a stall, or slip in a dropout.
+constexpr double kPeriodTolerance = 0.5;
+/// In jump thresholds. Until the rate is known, a smaller step is more likely its error adding up.
+constexpr double kLargestDriftThresholds = 4;
+/// An observation this near the line from before a jump is nearer to it than to any jumped line.
+constexpr double kBackOnLineNs = kSmallestJumpNs / 2;
 
 }  // namespace
 
 AudioClock::AudioClock(SampleRate rate, Nanoseconds stated_latency, Nanoseconds extra_latency)
     : rate_(rate),
-      nominal_(1e9 / rate.hertz),
-      lead_(stated_latency),
+      nominal_ns_per_frame_(kNsPerSecond / rate.hertz),
+      device_latency_(stated_latency),
       extra_latency_(extra_latency),
-      line_{.first = {}, .heard_at = {}, .ns_per_frame = nominal_} {}
+      line_{.first = {}, .heard_at = {}, .ns_per_frame = nominal_ns_per_frame_} {}
 
 void AudioClock::observe(const CallbackReport& report) {
-  Reading reading = read(report);
+  Observation observation = to_observation(report);
   if (!running()) {
-    line_.first = reading.frame;
-    line_.heard_at = reading.at_dac;
+    line_.first = observation.frame;
+    line_.heard_at = observation.at_dac;
     map_.lines.push_back(line_);
   }
-  if (undo_false_jump(reading)) {
-    reading.lock = lock_;
+  if (undo_false_jump(observation)) {
+    observation.series = series_;
   }
-  recent_.push_back(reading);
+  recent_.push_back(observation);
   if (report.underflow && !since_underflow_) {
     since_underflow_ = 0;
     ++dropouts_;
@@ -54,20 +82,20 @@ void AudioClock::observe(const CallbackReport& report) {
   if (since_underflow_) {
     ++*since_underflow_;
   }
-  if (const std::size_t readings = readings_after_jump(); readings > 0) {
-    jump(readings, report.frames);
+  if (const std::size_t observations = observations_after_jump(); observations > 0) {
+    jump(observations, report.frames);
   }
-  if (since_underflow_ > kJumpReadings) {
+  if (since_underflow_ > kJumpObservations) {
     since_underflow_.reset();
   }
-  while (recent_.size() > kPhaseReadings &&
-         reading.frame - recent_.front().frame > rate_.frames(kPhaseWindow)) {
+  while (recent_.size() > kPhaseObservations &&
+         observation.frame - recent_.front().frame > rate_.frames(kPhaseWindow)) {
     recent_.pop_front();
   }
   fit_phase();
   fit_rate(recent_.back());
   publish_line();
-  forget_before(map_.lines, reading.frame - rate_.frames(kPlanReach), &ClockLine::first);
+  forget_before(map_.lines, observation.frame - rate_.frames(kPlanReach), &ClockLine::first);
 }
 
 void AudioClock::set_extra_latency(Nanoseconds latency, DaemonTime now) {
@@ -81,63 +109,73 @@ void AudioClock::set_extra_latency(Nanoseconds latency, DaemonTime now) {
   }
 }
 
-AudioClock::Reading AudioClock::read(const CallbackReport& report) {
+AudioClock::Observation AudioClock::to_observation(const CallbackReport& report) {
   latency_estimated_ = report.dac_lead <= 0ns || report.dac_lead > kLongestDacLead;
   if (!latency_estimated_) {
-    lead_ = report.dac_lead;
+    device_latency_ = report.dac_lead;
   }
-  return {report.first, report.woke_at, report.woke_at + lead_, lock_};
+  return {report.first, report.woke_at, report.woke_at + device_latency_, series_};
 }
 
-double AudioClock::lateness(const Reading& reading) const {
-  return static_cast<double>((reading.at_dac - line_.time_of(reading.frame)).count());
+double AudioClock::lateness_ns(const Observation& observation) const {
+  return static_cast<double>((observation.at_dac - line_.time_of(observation.frame)).count());
 }
 
-double AudioClock::jump_threshold() const { return std::max(kSmallestJumpNs, 4 * jitter_ns_); }
+double AudioClock::jump_threshold_ns() const {
+  return std::max(kSmallestJumpNs, kSmallestJumpJitters * jitter_ns_);
+}
 
-std::size_t AudioClock::readings_after_jump() const {
+std::size_t AudioClock::observations_after_jump() const {
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -lowest;
-  const std::size_t limit = std::min(kBurstReadings, recent_.size() - 1);
+  const std::size_t limit = std::min(kBurstObservations, recent_.size() - 1);
   for (std::size_t count = 1; count <= limit; ++count) {
-    const double late = lateness(recent_[recent_.size() - count]);
+    const double late = lateness_ns(recent_[recent_.size() - count]);
     lowest = std::min(lowest, late);
     highest = std::max(highest, late);
-    if (count == kJumpReadings) {
+    if (count == kJumpObservations) {
       // After a mere stall the callbacks catch up, each a whole period less late than the last.
       // The callbacks of one burst are all equally late, so they count as one.
-      const Reading& oldest = recent_[recent_.size() - count];
-      const double half_period =
-          static_cast<double>(recent_.back().frame - oldest.frame) * nominal_ / 4;
-      const bool apart = to_seconds(recent_.back().woke_at - oldest.woke_at) * 1e9 > half_period;
-      const bool agree = apart && highest - lowest < std::min(lowest / 4, half_period);
-      if (highest < -jump_threshold() || (lowest > jump_threshold() && agree) ||
-          (lowest > kSmallestJumpNs && since_underflow_ == kJumpReadings)) {
+      const Observation& oldest = recent_[recent_.size() - count];
+      const double period_ns = static_cast<double>(recent_.back().frame - oldest.frame) *
+                               nominal_ns_per_frame_ / static_cast<double>(kJumpObservations - 1);
+      const double tolerance_ns = kPeriodTolerance * period_ns;
+      const bool apart =
+          to_seconds(recent_.back().woke_at - oldest.woke_at) * kNsPerSecond > tolerance_ns;
+      const bool agree =
+          apart && highest - lowest < std::min(kAgreementLatenessShare * lowest, tolerance_ns);
+      if (highest < -jump_threshold_ns() || (lowest > jump_threshold_ns() && agree) ||
+          (lowest > kSmallestJumpNs && since_underflow_ == kJumpObservations)) {
         return count;
       }
     }
   }
-  return limit == kBurstReadings && lowest > std::max(kSmallestJumpNs, jitter_ns_ / 2) ? limit : 0;
+  return limit == kBurstObservations &&
+                 lowest > std::max(kSmallestJumpNs, kLowerEdgeJitterShare * jitter_ns_)
+             ? limit
+             : 0;
 }
 
-void AudioClock::jump(std::size_t readings, FrameCount period) {
-  recent_.erase(recent_.begin(), recent_.end() - static_cast<std::ptrdiff_t>(readings));
-  const Reading lowest = std::ranges::min(recent_, {}, [&](auto& r) { return lateness(r); });
-  const double step = lateness(lowest);
-  doubt_.reset();
+void AudioClock::jump(std::size_t observations, FrameCount period) {
+  recent_.erase(recent_.begin(), recent_.end() - static_cast<std::ptrdiff_t>(observations));
+  const Observation lowest =
+      std::ranges::min(recent_, {}, [&](auto& each) { return lateness_ns(each); });
+  const double step = lateness_ns(lowest);
+  before_jump_.reset();
   if (step > 0) {
-    doubt_ = {line_, recent_.back().frame + rate_.frames(kPhaseWindow), lock_};
+    before_jump_ = {line_, recent_.back().frame + rate_.frames(kPhaseWindow), series_};
   }
-  if (!since_underflow_ && step > static_cast<double>(period) * nominal_ / 2) {
+  if (!since_underflow_ &&
+      step > static_cast<double>(period) * nominal_ns_per_frame_ * kPeriodTolerance) {
     ++dropouts_;
   }
   ++map_.jumps;
-  // Until the rate is known, a small step is more likely its error adding up.
-  if (rate_learned_ || since_underflow_ || std::abs(step) > 4 * jump_threshold()) {
-    lock_ = map_.jumps;
+  if (rate_learned_ || since_underflow_ ||
+      std::abs(step) > kLargestDriftThresholds * jump_threshold_ns()) {
+    series_ = map_.jumps;
   }
-  for (Reading& reading : recent_) {
-    reading.lock = lock_;
+  for (Observation& observation : recent_) {
+    observation.series = series_;
   }
   line_.first = lowest.frame;
   line_.heard_at = lowest.at_dac;
@@ -145,19 +183,19 @@ void AudioClock::jump(std::size_t readings, FrameCount period) {
   map_.lines.push_back({.first = first, .heard_at = {}});
 }
 
-bool AudioClock::undo_false_jump(const Reading& reading) {
-  if (!doubt_ || reading.frame > doubt_->until) {
+bool AudioClock::undo_false_jump(const Observation& observation) {
+  if (!before_jump_ || observation.frame > before_jump_->undo_until) {
     return false;
   }
-  const auto late =
-      static_cast<double>((reading.at_dac - doubt_->line.time_of(reading.frame)).count());
-  if (std::abs(late) > kSmallestJumpNs / 2) {
+  const auto late = static_cast<double>(
+      (observation.at_dac - before_jump_->line.time_of(observation.frame)).count());
+  if (std::abs(late) > kBackOnLineNs) {
     return false;
   }
-  line_ = doubt_->line;
-  lock_ = doubt_->lock;
-  doubt_.reset();
-  std::erase_if(low_points_, [&](const Reading& low) { return low.lock > lock_; });
+  line_ = before_jump_->line;
+  series_ = before_jump_->series;
+  before_jump_.reset();
+  std::erase_if(low_points_, [&](const Observation& low) { return low.series > series_; });
   ++map_.jumps;
   return true;
 }
@@ -165,69 +203,71 @@ bool AudioClock::undo_false_jump(const Reading& reading) {
 void AudioClock::fit_phase() {
   double lowest = std::numeric_limits<double>::infinity();
   double second = lowest;
-  for (const Reading& reading : recent_) {
-    const double late = lateness(reading);
+  for (const Observation& observation : recent_) {
+    const double late = lateness_ns(observation);
     second = std::min(second, std::max(lowest, late));
     lowest = std::min(lowest, late);
   }
-  // A reading far below the line is a wrong DAC time, unless the next ones make it a jump.
-  const bool settled = recent_.size() >= kPhaseReadings;
-  const double threshold = jump_threshold();
+  // An observation far below the line is a wrong DAC time, unless the next ones make it a jump.
+  const bool window_full = recent_.size() >= kPhaseObservations;
+  const double threshold = jump_threshold_ns();
   double shift = lowest;
-  if (settled && lowest < -threshold) {
+  if (window_full && lowest < -threshold) {
     shift = second < -threshold ? 0 : second;
   }
-  if (settled && shift > 0) {
-    // Rising mostly means that the best reading left the window. Beyond the jitter, it is real.
-    shift = shift / 512 + std::max(0.0, shift - jitter_ns_ / 2) / 16;
+  if (window_full && shift > 0) {
+    shift = shift / kSlowRiseCallbacks +
+            std::max(0.0, shift - kLowerEdgeJitterShare * jitter_ns_) / kFastRiseCallbacks;
   }
   const Frame newest = recent_.back().frame;
   line_.heard_at = line_.time_of(newest) + Nanoseconds{std::llround(shift)};
   line_.first = newest;
 
   // Clipped, so that a stall does not pass for the usual jitter.
-  jitter_ns_ += (std::clamp(lateness(recent_.back()), 0.0, threshold) - jitter_ns_) / 64;
+  jitter_ns_ +=
+      (std::clamp(lateness_ns(recent_.back()), 0.0, threshold) - jitter_ns_) / kJitterCallbacks;
 }
 
-void AudioClock::fit_rate(const Reading& reading) {
-  const auto stretch = [&](const Reading& r) {
-    return r.frame.index / rate_.frames(kLowPointEvery);
+void AudioClock::fit_rate(const Observation& observation) {
+  const auto interval = [&](const Observation& each) {
+    return each.frame.index / rate_.frames(kLowPointEvery);
   };
-  if (!low_points_.empty() && low_points_.back().lock == reading.lock &&
-      stretch(low_points_.back()) == stretch(reading)) {
-    if (lateness(reading) < lateness(low_points_.back())) {
-      low_points_.back() = reading;
+  if (!low_points_.empty() && low_points_.back().series == observation.series &&
+      interval(low_points_.back()) == interval(observation)) {
+    if (lateness_ns(observation) < lateness_ns(low_points_.back())) {
+      low_points_.back() = observation;
     }
     return;
   }
-  // Each low point is paired with the one half its run later: long baselines, and no outlier
+  // Each low point is paired with the one half its series later: long baselines, and no outlier
   // spoils more than one slope.
   std::vector<std::pair<double, FrameCount>> slopes;
   FrameCount total = 0;
-  for (auto run = low_points_.begin(); run != low_points_.end();) {
-    const auto end = std::find_if(run, low_points_.end(),
-                                  [&](const Reading& low) { return low.lock != run->lock; });
-    const auto half = (end - run + 1) / 2;
-    for (auto low = run; half >= 2 && end - low > half; ++low) {
+  for (auto start = low_points_.begin(); start != low_points_.end();) {
+    const auto end = std::find_if(start, low_points_.end(), [&](const Observation& low) {
+      return low.series != start->series;
+    });
+    const auto half = (end - start + 1) / 2;
+    for (auto low = start; half >= kShortestBaseline && end - low > half; ++low) {
       const FrameCount frames = low[half].frame - low->frame;
       const auto time = static_cast<double>((low[half].at_dac - low->at_dac).count());
       slopes.emplace_back(time / static_cast<double>(frames), frames);
       total += frames;
     }
-    run = end;
+    start = end;
   }
   std::ranges::sort(slopes);
   FrameCount below = 0;
   for (const auto& [slope, frames] : slopes) {
     below += frames;
-    if (2 * below >= total) {
-      line_.ns_per_frame =
-          std::clamp(slope, nominal_ * (1 - kLargestRateError), nominal_ * (1 + kLargestRateError));
+    if (below >= total - below) {  // The median, with each slope weighted by its baseline.
+      line_.ns_per_frame = std::clamp(slope, nominal_ns_per_frame_ * (1 - kLargestRateError),
+                                      nominal_ns_per_frame_ * (1 + kLargestRateError));
       rate_learned_ = true;
       break;
     }
   }
-  low_points_.push_back(reading);
+  low_points_.push_back(observation);
   if (low_points_.size() > kLowPoints) {
     low_points_.pop_front();
   }
