@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Runtime.ExceptionServices;
 
 namespace Beatd {
   /// <summary>Connects, syncs clocks and reconnects by itself. Use it from one thread. Times are
@@ -12,8 +13,9 @@ namespace Beatd {
     readonly Dictionary<string, byte[]> players = new Dictionary<string, byte[]>();
 
     public event Action<Connection> ConnectionChanged;
-    /// <summary>Hears of a missing daemon and of commands that failed.</summary>
-    public Action<string> Warn = text => Console.Error.WriteLine("beatd: " + text);
+    /// <summary>Hears of a missing daemon, of commands that failed, and of exceptions that
+    /// Poll() could not throw.</summary>
+    public Action<string> Warn = Print;
 
     public static double Now => Native.beatd_now();
 
@@ -43,10 +45,16 @@ namespace Beatd {
       return subscriptions[number] = new Subscription(this, number) { OnEvent = callback };
     }
 
-    /// <summary>Runs the callbacks that are due. Call it once a video frame.</summary>
+    /// <summary>Runs the callbacks that are due. Call it once a video frame. If some throw, the
+    /// others still run; then the first exception is thrown again, and the rest go to
+    /// Warn.</summary>
     public void Poll() {
       RawMessage message;
-      while (!Handle.IsClosed && Native.beatd_poll(Handle, out message) > 0) Deliver(ref message);
+      Exception first = null;
+      while (!Handle.IsClosed && Native.beatd_poll(Handle, out message) > 0)
+        Deliver(ref message, ref first);
+      if (first != null)
+        ExceptionDispatchInfo.Capture(first).Throw();
     }
 
     /// <summary>What is heard now. Null while there is no daemon.</summary>
@@ -175,7 +183,33 @@ namespace Beatd {
                               : events.Take(count).Select(raw => new MusicEvent(raw)).ToArray();
     }
 
-    void Deliver(ref RawMessage message) {
+    // Each handler of a delegate runs, whatever those before it throw.
+    void Call<T>(Action<T> handlers, T value, ref Exception first) {
+      if (handlers == null)
+        return;
+      foreach (Action<T> handler in handlers.GetInvocationList()) {
+        try {
+          handler(value);
+        } catch (Exception error) {
+          if (first == null)
+            first = error;
+          else
+            Report("a callback threw: " + error);
+        }
+      }
+    }
+
+    void Report(string text) {
+      try {
+        (Warn ?? Print)(text);
+      } catch (Exception error) {
+        Print(text + "\nand so did Warn: " + error);
+      }
+    }
+
+    static void Print(string text) => Console.Error.WriteLine("beatd: " + text);
+
+    void Deliver(ref RawMessage message, ref Exception first) {
       Subscription to;
       Ticket ticket;
       if (message.Type <= MessageType.Missed) {
@@ -183,15 +217,17 @@ namespace Beatd {
           return;
         Action<MusicEvent>[] callbacks = { to.OnEvent, to.OnRetime, to.OnHold, to.OnCancel,
                                            to.OnEvent };
-        callbacks[(int)message.Type]?.Invoke(new MusicEvent(message.Event));
+        Action<MusicEvent> callback = callbacks[(int)message.Type];
+        if (callback != null)
+          Call(callback, new MusicEvent(message.Event), ref first);
         return;
       }
       string text = Native.Text(message.Text);
       bool connection = message.Type == MessageType.Connection;
       if (text != "" && !(connection && message.Source == (int)Connection.Following))
-        Warn?.Invoke(text);
+        Call(Warn, text, ref first);
       if (connection) {
-        ConnectionChanged?.Invoke((Connection)message.Source);
+        Call(ConnectionChanged, (Connection)message.Source, ref first);
       } else if (tickets.TryGetValue(message.Source, out ticket)) {
         tickets.Remove(message.Source);
         ticket.Answered = true;

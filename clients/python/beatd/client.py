@@ -118,10 +118,23 @@ class Client:
         return Subscription(self, number)
 
     def poll(self) -> None:
-        """Runs the callbacks that are due. Call it once a video frame."""
+        """Runs the callbacks that are due. Call it once a video frame. If some raise, the others
+        still run; then the first exception is raised again, and the rest are logged."""
         self._polling_thread = threading.get_ident()
+        first: Exception | None = None
         while self._library.beatd_poll(self._handle, self._message) > 0:
-            self._deliver(self._message)
+            try:
+                self._deliver(self._message)
+            except Exception as error:
+                if first is None:
+                    first = error
+                else:
+                    log.exception("a callback failed")
+        if first is not None:
+            try:
+                raise first
+            finally:
+                first = None  # Its traceback holds this frame, and with it the client.
 
     def run(self, seconds: float = float("inf")) -> None:
         """Runs callbacks as they fall due, for this long or until close()."""
