@@ -1,5 +1,7 @@
 #include "beatd/client.hpp"
 
+#include <cstdio>
+
 #include "beatd/platform.hpp"
 #include "beatd/words/text.hpp"
 #include "beatd/words/topics.hpp"
@@ -13,41 +15,120 @@ namespace {
 constexpr std::chrono::microseconds kTimerAhead{300};
 constexpr std::size_t kMostErrorsKept = 100;
 
+ClientTime steady_now() { return ClientTime::clock::now(); }
+
+std::string text_of(const std::exception_ptr& exception) try {
+  std::rethrow_exception(exception);
+} catch (const std::exception& error) {
+  return error.what();
+} catch (...) {
+  return "something that is not a std::exception";
+}
+
 }  // namespace
 
 using Reader = client::ViewCell::Reader;
 
-Client::Parts::Parts(ClientOptions given, zmq::socket_t to_daemon)
-    : lifeline(std::move(to_daemon)),
-      options(std::move(given)),
-      follower(std::make_shared<client::Follower>([this] { return now(); })) {
-  follower->set_offsets(options.offsets);
-  link.emplace(
-      wire::control_endpoint(options.endpoint), lifeline, *follower, [this] { return now(); },
-      [this](const std::string& error) {
-        const std::scoped_lock lock(mutex);
-        if (options.on_error && errors.size() < kMostErrorsKept) {
-          errors.push_back(error);
-        }
-      });
+namespace client {
+
+void CallbackRunner::poll() {
+  const Connection connection = Reader(follower_->views())->known.health.connection;
+  std::unique_lock lock(mutex_);
+  const auto errors = std::exchange(errors_, {});
+  const bool changed = std::exchange(reported_, connection) != connection;
+  lock.unlock();
+  std::exception_ptr first;
+  if (changed && options_.on_connection) {
+    call([&] { options_.on_connection(connection); }, &first);
+  }
+  for (const std::string& error : errors) {
+    call([&] { options_.on_error(error); }, &first);
+  }
+  for (const Call& due : follower_->take(Delivery::poll)) {
+    call([&] { due.run(); }, &first);
+  }
+  if (first) {
+    std::rethrow_exception(first);
+  }
 }
 
-void Client::Parts::run_timer(const std::stop_token& stop) const {
+void CallbackRunner::run_timer() {
   platform::make_thread_punctual();
-  while (!stop.stop_requested()) {
-    for (const client::Call& call : follower->take(Delivery::timer, kTimerAhead)) {
-      platform::wait_precisely(platform::Clock::now() + (call.due - now()));
-      call.run();
+  timer_gate_.run([this] {
+    while (!stop_.stop_requested()) {
+      for (const Call& due : follower_->take(Delivery::timer, kTimerAhead)) {
+        platform::wait_precisely(platform::Clock::now() + (due.due - follower_->now()));
+        call([&] { due.run(); });
+      }
+      follower_->wait(Delivery::timer, std::chrono::seconds{1}, kTimerAhead, stop_.get_token());
     }
-    follower->wait(Delivery::timer, std::chrono::seconds{1}, kTimerAhead, stop);
+  });
+}
+
+void CallbackRunner::note_error(const std::string& error) {
+  const std::scoped_lock lock(mutex_);
+  if (options_.on_error && errors_.size() < kMostErrorsKept) {
+    errors_.push_back(error);
+  }
+}
+
+bool CallbackRunner::stop() {
+  stop_.request_stop();
+  return timer_gate_.close();
+}
+
+void CallbackRunner::call(const std::function<void()>& callback, std::exception_ptr* first) {
+  try {
+    if (!stop_.stop_requested()) {
+      callback();
+    }
+  } catch (...) {
+    if (first != nullptr && !*first) {
+      *first = std::current_exception();
+    } else {
+      report(std::current_exception());
+    }
+  }
+}
+
+void CallbackRunner::report(const std::exception_ptr& exception) {
+  const std::string error = "a callback threw: " + text_of(exception);
+  // It is printed too, since there may be no on_error, or no further poll().
+  static_cast<void>(std::fprintf(stderr, "beatd: %s\n", error.c_str()));
+  note_error(error);
+}
+
+}  // namespace client
+
+Client::Parts::Parts(ClientOptions options, std::unique_ptr<client::Lifeline> lifeline)
+    : now(options.clock != nullptr ? options.clock : steady_now),
+      follower(std::make_shared<client::Follower>(now)) {
+  follower->set_offsets(options.offsets);
+  std::string endpoint = wire::control_endpoint(options.endpoint);
+  callbacks = std::make_shared<client::CallbackRunner>(std::move(options), follower);
+  link.emplace(std::move(endpoint), std::move(lifeline), *follower, now,
+               [this](const std::string& error) { callbacks->note_error(error); });
+}
+
+void Client::Parts::stop_callbacks() {
+  const bool timer_is_done = callbacks->stop();
+  if (timer.joinable()) {
+    timer_is_done ? timer.join() : timer.detach();
   }
 }
 
 Client::Client(ClientOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
 Client::Client(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 Client::Client(Client&& other) noexcept = default;
-Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
+
+Client& Client::operator=(Client&& other) noexcept {
+  if (this != &other && parts_) {
+    parts_->stop_callbacks();  // First, because a timer callback may be using this client.
+  }
+  parts_ = std::move(other.parts_);
+  return *this;
+}
 
 Subscription Client::on(std::string_view topic, EventCallback callback) {
   return on(topic, {}, std::move(callback));
@@ -65,10 +146,9 @@ Subscription Client::on(std::string_view topic, SubscribeOptions options, EventC
     parts_->link->want(parsed.selector.name);
   }
   if (options.delivery == Delivery::timer) {
-    const std::scoped_lock lock(parts_->mutex);
+    const std::scoped_lock lock(parts_->timer_mutex);
     if (!parts_->timer.joinable()) {
-      parts_->timer = std::jthread(
-          [parts = parts_.get()](const std::stop_token& stop) { parts->run_timer(stop); });
+      parts_->timer = std::thread([callbacks = parts_->callbacks] { callbacks->run_timer(); });
     }
   }
   return {parts_->follower, std::make_shared<client::Subscriber>(
@@ -76,23 +156,14 @@ Subscription Client::on(std::string_view topic, SubscribeOptions options, EventC
 }
 
 void Client::poll() {
-  const Connection connection = Reader(parts_->follower->views())->known.health.connection;
-  std::unique_lock lock(parts_->mutex);
-  const auto errors = std::exchange(parts_->errors, {});
-  const bool changed = std::exchange(parts_->reported, connection) != connection;
-  lock.unlock();
-  if (changed && parts_->options.on_connection) {
-    parts_->options.on_connection(connection);
-  }
-  for (const std::string& error : errors) {
-    parts_->options.on_error(error);
-  }
-  for (const client::Call& call : parts_->follower->take(Delivery::poll)) {
-    call.run();
-  }
+  const auto callbacks = parts_->callbacks;  // It must outlast a callback that destroys the client.
+  callbacks->poll();
 }
 
-void Client::wait_until(ClientTime limit) { parts_->follower->wait(Delivery::poll, limit - now()); }
+void Client::wait_until(ClientTime limit) {
+  const auto follower = parts_->follower;  // A timer callback may destroy the client meanwhile.
+  follower->wait(Delivery::poll, limit - follower->now());
+}
 
 std::optional<Position> Client::position(std::string_view player) const {
   return client::position_now(parts_->follower->views(), player, parts_->now());

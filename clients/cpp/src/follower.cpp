@@ -9,6 +9,8 @@ namespace {
 /// Kept for a subscription whose poll() is not being called. Beyond this the oldest go.
 constexpr std::size_t kLongestQueue = 20'000;
 
+constinit std::mutex gates_mutex;
+
 void queue_all(Subscriber& subscriber, std::vector<Dispatch> dispatches, const View& view) {
   for (Dispatch& dispatch : dispatches) {
     view.localise(dispatch.event);
@@ -34,6 +36,54 @@ void skip_stale(std::deque<Dispatch>& queue) {
 
 }  // namespace
 
+void Gate::run(const std::function<void()>& code) {
+  std::unique_lock lock(gates_mutex);
+  // If a thread stays inside, it cannot go on before this call has returned.
+  const bool enters = !closed_ && wait_until_empty(lock);
+  if (closed_) {
+    return;
+  }
+  const auto leave = [](Gate* gate) {
+    const std::scoped_lock leaving(gates_mutex);
+    gate->inside_ = nullptr;
+    gate->emptied_.notify_all();
+  };
+  const std::unique_ptr<Gate, decltype(leave)> entered(enters ? this : nullptr, leave);
+  if (enters) {
+    inside_ = &this_thread();
+  }
+  lock.unlock();
+  code();
+}
+
+bool Gate::close() {
+  std::unique_lock lock(gates_mutex);
+  closed_ = true;
+  return wait_until_empty(lock);
+}
+
+Gate::Thread& Gate::this_thread() {
+  constinit thread_local Thread thread;
+  return thread;
+}
+
+bool Gate::waiting_would_deadlock() const {
+  const Thread* thread = inside_;
+  while (thread != nullptr && thread->awaited != nullptr) {
+    thread = thread->awaited->inside_;
+  }
+  return thread == &this_thread();
+}
+
+bool Gate::wait_until_empty(std::unique_lock<std::mutex>& lock) {
+  while (inside_ != nullptr && !waiting_would_deadlock()) {
+    this_thread().awaited = this;
+    emptied_.wait(lock);
+    this_thread().awaited = nullptr;
+  }
+  return inside_ == nullptr;
+}
+
 void Call::run() const {
   const SubscribeOptions& options = subscriber->options;
   const Revision revision = dispatch.event.revision;
@@ -41,9 +91,8 @@ void Call::run() const {
                                   : revision == Revision::retimed ? options.on_retime
                                   : revision == Revision::held    ? options.on_hold
                                                                   : options.on_cancel;
-  const std::scoped_lock lock(subscriber->calling);
-  if (callback && !subscriber->cancelled) {
-    callback(dispatch.event);
+  if (callback) {
+    subscriber->gate.run([&] { callback(dispatch.event); });
   }
 }
 

@@ -5,9 +5,34 @@
 #include <deque>
 #include <mutex>
 
-#include "view.hpp"
+#include "playhead.hpp"
 
 namespace beatd::client {
+
+/// Lets one thread at a time run some of the game's code, until it is closed. A thread waits for
+/// the one that is inside, unless that one is itself waiting for it, through any number of gates.
+/// So gates cannot deadlock, and the code inside one may use or close any gate. [any thread]
+class Gate {
+ public:
+  /// Does nothing once the gate is closed.
+  void run(const std::function<void()>& code);
+  /// Returns false if a thread is still inside: this one, or one that waits for this one.
+  bool close();
+
+ private:
+  struct Thread {
+    const Gate* awaited = nullptr;
+  };
+
+  static Thread& this_thread();
+  [[nodiscard]] bool waiting_would_deadlock() const;
+  bool wait_until_empty(std::unique_lock<std::mutex>& lock);
+
+  // One lock guards all gates and threads, so that a chain of waits can be followed.
+  const Thread* inside_ = nullptr;
+  bool closed_ = false;
+  std::condition_variable emptied_;
+};
 
 struct Subscriber {
   Subscriber(Selector wanted, SubscribeOptions how, EventCallback callback)
@@ -23,9 +48,7 @@ struct Subscriber {
   std::optional<Dispatcher> dispatcher;
   std::deque<Dispatch> queue;
 
-  /// Held while a callback runs, so that cancelling can wait for it.
-  std::recursive_mutex calling;
-  bool cancelled = false;
+  Gate gate;  ///< Its callbacks run inside it, and cancelling closes it.
 };
 
 /// An event on its way to a callback.
@@ -58,7 +81,8 @@ class Follower {
   void wait(Delivery delivery, Nanoseconds longest, Nanoseconds ahead = {},
             const std::stop_token& stop = {});
 
-  [[nodiscard]] const ViewCell& views() const { return views_; }
+  [[nodiscard]] ClientTime now() const { return clock_(); }
+  [[nodiscard]] const ClientViews& views() const { return views_; }
   [[nodiscard]] std::optional<Judgement> judge(
       ClientTime pressed_at, const Selector& selector, const Windows& windows,
       const std::function<bool(const std::string&)>& taken = {}) const;
@@ -72,7 +96,7 @@ class Follower {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::array<bool, 2> has_news_{};  ///< By delivery.
-  ViewCell views_;
+  ClientViews views_;
   std::vector<std::shared_ptr<Subscriber>> subscribers_;
 };
 

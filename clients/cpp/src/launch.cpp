@@ -27,7 +27,7 @@ std::string daemon_program(const std::string& chosen) {
 }
 
 /// Returns its control endpoint.
-std::string start_daemon(std::vector<std::string> words, zmq::socket_t& lifeline) {
+std::string start_daemon(std::vector<std::string> words, zmq::socket_ref lifeline) {
   const std::string program = words.front();
   std::packaged_task<int()> run(
       [words = std::move(words)] { return platform::run_program(words); });
@@ -58,11 +58,11 @@ std::string start_daemon(std::vector<std::string> words, zmq::socket_t& lifeline
 
 Client Client::launch(const std::string& show, LaunchOptions options) {
   constexpr const char* kFreePort = "tcp://127.0.0.1:*";
-  zmq::socket_t lifeline = wire::make_socket(client::shared_context(), zmq::socket_type::pull);
-  lifeline.bind(kFreePort);
+  auto lifeline = std::make_unique<client::Lifeline>();
+  lifeline->socket().bind(kFreePort);
   std::vector<std::string> words{daemon_program(options.program),
                                  "--parent",
-                                 lifeline.get(zmq::sockopt::last_endpoint),
+                                 lifeline->socket().get(zmq::sockopt::last_endpoint),
                                  "play",
                                  "--events",
                                  kFreePort,
@@ -74,7 +74,7 @@ Client Client::launch(const std::string& show, LaunchOptions options) {
     words.push_back(std::filesystem::absolute(show).string());
   }
   words.insert(words.end(), options.arguments.begin(), options.arguments.end());
-  options.client.endpoint = start_daemon(std::move(words), lifeline);
+  options.client.endpoint = start_daemon(std::move(words), lifeline->socket());
 
   Client client(std::make_unique<Parts>(std::move(options.client), std::move(lifeline)));
   for (const ClientTime limit = client.now() + 5s; !client.position();

@@ -18,6 +18,9 @@ constexpr auto kCommandPatience = 1s;
 constexpr auto kReplyPatience = 120s;
 constexpr auto kLongestTurn = 100ms;
 constexpr int kFarewellLingerMs = 1000;
+/// The pause before connecting again doubles, from the first to the second, until a plan has come.
+constexpr std::chrono::milliseconds kShortestRetryPause = 25ms;
+constexpr std::chrono::milliseconds kLongestRetryPause = 1s;
 
 }  // namespace
 
@@ -26,16 +29,71 @@ zmq::context_t& shared_context() {
   return *context;
 }
 
-Link::Link(std::string endpoint, zmq::socket_ref lifeline, Follower& follower,
+SocketMonitor::SocketMonitor(zmq::socket_ref watched, int events)
+    : watched_(watched), notes_(wire::make_socket(shared_context(), zmq::socket_type::pair)) {
+  static std::atomic<std::uint64_t> monitors{0};
+  const std::string address = fmt::format("inproc://monitor-{}", ++monitors);
+  if (zmq_socket_monitor(watched_.handle(), address.c_str(), events) != 0) {
+    throw zmq::error_t();
+  }
+  notes_.connect(address);
+}
+
+SocketMonitor::~SocketMonitor() { zmq_socket_monitor(watched_.handle(), nullptr, 0); }
+
+std::optional<std::uint16_t> SocketMonitor::next_event() {
+  const auto note = wire::receive(notes_);
+  if (note.empty()) {
+    return std::nullopt;
+  }
+  std::uint16_t event = 0;
+  std::memcpy(&event, note[0].data(), sizeof event);
+  return event;
+}
+
+Lifeline::Lifeline()
+    : socket_(wire::make_socket(shared_context(), zmq::socket_type::pull)),
+      monitor_(socket_, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED) {}
+
+bool Lifeline::update() {
+  bool new_run = false;
+  while (!wire::receive(socket_).empty()) {
+    new_run = true;
+    run_id_.clear();
+    port_taken_ = false;
+  }
+  while (const auto event = monitor_.next_event()) {
+    connections_ += *event == ZMQ_EVENT_ACCEPTED ? 1 : -1;
+  }
+  return new_run;
+}
+
+bool Lifeline::accept_run(const std::string& run_id) {
+  if (run_id_.empty() && daemon_expected()) {
+    run_id_ = run_id;
+  }
+  port_taken_ = run_id != run_id_;
+  return !port_taken_;
+}
+
+Link::Sockets::Sockets()
+    : control(wire::make_socket(shared_context(), zmq::socket_type::dealer)),
+      monitor(control, ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                           ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED),
+      events(wire::make_socket(shared_context(), zmq::socket_type::sub)) {
+  events.set(zmq::sockopt::subscribe, words::kPlanTopic);
+  events.set(zmq::sockopt::subscribe, words::kStatusTopic);
+}
+
+Link::Link(std::string endpoint, std::unique_ptr<Lifeline> lifeline, Follower& follower,
            Follower::Clock clock, Failure on_failure)
     : endpoint_(std::move(endpoint)),
-      lifeline_(lifeline),
+      lifeline_(std::move(lifeline)),
       follower_(follower),
       clock_(std::move(clock)),
       on_failure_(std::move(on_failure)),
       doorbell_(shared_context()) {
-  open_sockets();
-  wire::connect(control_, endpoint_);
+  connect();
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -44,98 +102,130 @@ Link::~Link() {
   doorbell_.ring();
 }
 
-void Link::open_sockets() {
-  static std::atomic<std::uint64_t> monitors{0};
-  const std::string address = fmt::format("inproc://monitor-{}", ++monitors);
-  if (control_) {
-    zmq_socket_monitor(control_.handle(), nullptr, 0);
+bool Link::may_connect() const { return !lifeline_ || lifeline_->daemon_expected(); }
+
+void Link::connect() {
+  auto sockets = std::make_unique<Sockets>();
+  if (lifeline_) {
+    // By itself, ZeroMQ would take what is queued to whichever daemon has the port next.
+    sockets->control.set(zmq::sockopt::reconnect_ivl, -1);
   }
-  control_ = wire::make_socket(shared_context(), zmq::socket_type::dealer);
-  zmq_socket_monitor(
-      control_.handle(), address.c_str(),
-      ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
-  monitor_ = wire::make_socket(shared_context(), zmq::socket_type::pair);
-  monitor_.connect(address);
-  events_ = wire::make_socket(shared_context(), zmq::socket_type::sub);
-  events_.set(zmq::sockopt::subscribe, words::kPlanTopic);
-  events_.set(zmq::sockopt::subscribe, words::kStatusTopic);
-  connected_ = events_connected_ = false;
-  wants_told_ = 0;
+  sockets->may_command = !lifeline_;
+  wire::connect(sockets->control, endpoint_);
+  sockets_ = std::move(sockets);
 }
 
-void Link::start_over(bool connect) {
-  // New sockets, so that nothing queued for the old daemon reaches the next.
-  open_sockets();
-  if (connect) {
-    wire::connect(control_, endpoint_);
-  }
+void Link::disconnect() {
+  sockets_.reset();
   session_ = {};
-  follower_.learn({});
   for (auto& [tag, command] : std::exchange(unanswered_, {})) {
-    fail(command, "the daemon went away before it answered");
+    fail(command, "the connection to the daemon was lost before it answered");
   }
+  retry_pause_ = std::clamp(2 * retry_pause_, kShortestRetryPause, kLongestRetryPause);
+  retry_at_ = clock_() + retry_pause_;
+  follower_.learn({});
 }
 
 void Link::run(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
+  for (bool failed = false; !stop.stop_requested();) {
     try {
+      // This is not in the handler, because it can throw too.
+      if (std::exchange(failed, false)) {
+        disconnect();
+      }
       turn();
     } catch (const std::exception& error) {
       on_failure_(error.what());
-      session_ = {};
-      follower_.learn({});
-      wire::wait_readable({doorbell_.socket()}, 1s);
+      failed = true;
+      std::this_thread::sleep_for(kShortestRetryPause);
     }
   }
   // A last command, such as stop, still leaves: ZeroMQ sends it after we have gone.
   send_commands(true);
-  control_.set(zmq::sockopt::linger, unanswered_.empty() ? 0 : kFarewellLingerMs);
-  zmq_socket_monitor(control_.handle(), nullptr, 0);
+  if (sockets_ && !unanswered_.empty()) {
+    sockets_->control.set(zmq::sockopt::linger, kFarewellLingerMs);
+  }
   for (auto& [tag, command] : unanswered_) {
     fail(command, "the client was closed before the daemon answered");
   }
 }
 
 void Link::turn() {
-  const Nanoseconds wait = connected_ ? session_.next_due() - clock_() : kLongestTurn;
+  if (sockets_) {
+    receive();
+  } else {
+    wire::wait_readable({doorbell_.socket()}, may_connect() ? kShortestRetryPause : kLongestTurn);
+  }
+  doorbell_.clear();
+  if (lifeline_) {
+    check_daemon();
+  }
+  if (sockets_) {
+    follow();
+  } else if (clock_() >= retry_at_ && may_connect()) {
+    connect();
+  }
+  send_commands(false);
+  if (sockets_ && sockets_->connected) {
+    if (const auto request = session_.next_request(clock_())) {
+      transmit(*request);
+    }
+  }
+}
+
+void Link::receive() {
+  Sockets& sockets = *sockets_;
+  const Nanoseconds wait = sockets.connected ? session_.next_due() - clock_() : kLongestTurn;
   wire::wait_readable(
-      {control_, events_, monitor_, doorbell_.socket()},
+      {sockets.control, sockets.events, sockets.monitor.socket(), doorbell_.socket()},
       std::chrono::ceil<std::chrono::milliseconds>(std::min<Nanoseconds>(wait, kLongestTurn)));
   read_replies();
   read_events();
-  doorbell_.clear();
   bool lost = session_.over();
-  bool refused = false;
-  for (auto note = wire::receive(monitor_); !note.empty(); note = wire::receive(monitor_)) {
-    std::uint16_t what = 0;
-    std::memcpy(&what, note[0].data(), sizeof what);
-    lost = lost || (what == ZMQ_EVENT_DISCONNECTED && connected_);
-    refused = refused || what == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
-    connected_ = what == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+  while (const auto event = sockets.monitor.next_event()) {
+    if (*event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
+      throw Error(
+          "the daemon does not allow this key; give it the one that `beatctl keygen` prints");
+    }
+    const bool succeeded = *event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+    // ZeroMQ repeats an attempt that fails, except for a launched daemon.
+    lost = lost || (!succeeded && (sockets.connected || lifeline_));
+    sockets.connected = succeeded;
   }
-  const bool is_back = lifeline_ && !wire::receive(lifeline_).empty();
-  if (lost || refused || is_back) {
+  if (lost) {
     read_replies();
-    start_over(is_back || !lifeline_);  // ZeroMQ would not try again after a refusal.
+    disconnect();
   }
+}
+
+void Link::check_daemon() {
+  if (lifeline_->update()) {
+    retry_pause_ = {};
+    disconnect();
+  } else if (const std::string& run_id = session_.status().run_id(); sockets_ && !run_id.empty()) {
+    sockets_->may_command = lifeline_->accept_run(run_id);
+    if (!sockets_->may_command) {
+      disconnect();
+    }
+  }
+}
+
+void Link::follow() {
   if (auto known = session_.news(clock_())) {
+    if (known->timeline.plan) {
+      retry_pause_ = {};
+    }
     follower_.learn(std::move(*known));
   }
-  send_commands(false);
-  if (refused) {
-    throw Error("the daemon does not allow this key; give it the one that `beatctl keygen` prints");
-  }
-  if (!events_connected_ && !session_.status().run_id().empty()) {
-    wire::connect(events_, wire::events_endpoint(endpoint_, session_.status()));
-    events_connected_ = true;
-  }
-  if (const auto request = connected_ ? session_.next_request(clock_()) : std::nullopt) {
-    transmit(*request);
+  if (!sockets_->events_connected && !session_.status().run_id().empty()) {
+    wire::connect(sockets_->events, wire::events_endpoint(endpoint_, session_.status()));
+    sockets_->events_connected = true;
   }
 }
 
 void Link::read_replies() {
-  for (auto frames = wire::receive(control_); !frames.empty(); frames = wire::receive(control_)) {
+  const zmq::socket_ref control = sockets_->control;
+  for (auto frames = wire::receive(control); !frames.empty(); frames = wire::receive(control)) {
     const ClientTime now = clock_();
     v1::Reply reply;
     if (!reply.ParseFromArray(frames.back().data(), static_cast<int>(frames.back().size()))) {
@@ -165,7 +255,8 @@ CommandResult Link::result_of(const v1::Reply& reply) {
 }
 
 void Link::read_events() {
-  for (auto frames = wire::receive(events_); !frames.empty(); frames = wire::receive(events_)) {
+  const zmq::socket_ref events = sockets_->events;
+  for (auto frames = wire::receive(events); !frames.empty(); frames = wire::receive(events)) {
     v1::Event event;
     if (event.ParseFromArray(frames.back().data(), static_cast<int>(frames.back().size()))) {
       session_.on_event(event, clock_());
@@ -212,15 +303,16 @@ void Link::send_commands(bool leaving) {
     const std::scoped_lock lock(mutex_);
     std::ranges::move(inbox_, std::back_inserter(unsent_));
     inbox_.clear();
-    for (; wants_told_ < wanted_.size(); ++wants_told_) {
-      events_.set(zmq::sockopt::subscribe,
-                  fmt::format("{}feature//{}", words::kWantTopic, wanted_[wants_told_]));
+    for (; sockets_ && sockets_->wants_told < wanted_.size(); ++sockets_->wants_told) {
+      sockets_->events.set(zmq::sockopt::subscribe, fmt::format("{}feature//{}", words::kWantTopic,
+                                                                wanted_[sockets_->wants_told]));
     }
   }
   const ClientTime now = clock_();
   const ViewCell::Reader view(follower_.views());
+  const bool may_command = sockets_ && sockets_->may_command;
   // Through an outage TCP would hold a command, and deliver it long after its moment.
-  const bool in_touch = connected_ && session_.sync().ready() &&
+  const bool in_touch = may_command && sockets_->connected && session_.sync().ready() &&
                         view->known.health.connection != Connection::coasting;
   for (; !unsent_.empty(); unsent_.pop_front()) {
     Outgoing& next = unsent_.front();
@@ -230,7 +322,7 @@ void Link::send_commands(bool leaving) {
       request.mutable_command()->mutable_when()->set_heard_at_ns(wire::to_ns(
           session_.sync().estimate().to_daemon(*next.not_before - view->offsets.audio)));
     }
-    if ((in_touch || (leaving && !next.not_before)) && transmit(request)) {
+    if ((in_touch || (may_command && leaving && !next.not_before)) && transmit(request)) {
       const std::uint64_t tag = request.tag();
       unanswered_.emplace(tag, std::move(next));
     } else if (leaving || now - next.given_at > kCommandPatience) {
@@ -247,7 +339,7 @@ void Link::send_commands(bool leaving) {
 
 bool Link::transmit(const v1::Request& request) {
   const std::string bytes = request.SerializeAsString();
-  return wire::send(control_, std::array<std::string_view, 2>{"", bytes});
+  return wire::send(sockets_->control, std::array<std::string_view, 2>{"", bytes});
 }
 
 void Link::fail(const Outgoing& outgoing, const std::string& error) {

@@ -11,6 +11,49 @@ namespace beatd::client {
 /// Shared by all clients and never ended: ending one can block, on a name lookup for example.
 zmq::context_t& shared_context();
 
+/// Tells what happens to the connections of a socket, which must outlive it.
+class SocketMonitor {
+ public:
+  /// `events` is a sum of ZMQ_EVENT_ flags.
+  SocketMonitor(zmq::socket_ref watched, int events);
+  ~SocketMonitor();
+  SocketMonitor(const SocketMonitor&) = delete;
+  SocketMonitor& operator=(const SocketMonitor&) = delete;
+
+  zmq::socket_ref socket() { return notes_; }
+  /// Empty if nothing more has happened.
+  std::optional<std::uint16_t> next_event();
+
+ private:
+  zmq::socket_ref watched_;
+  zmq::socket_t notes_;
+};
+
+/// The game's end of the connection that a launched daemon holds for as long as it lives. The
+/// daemon ends when this closes. When it has gone, its port may be given to another game's daemon,
+/// so this also decides which run to follow. One thread at a time.
+class Lifeline {
+ public:
+  Lifeline();
+
+  zmq::socket_ref socket() { return socket_; }
+  /// Reads what has happened. Returns true if the daemon has begun a new run, as it does to reopen
+  /// a lost device.
+  bool update();
+  /// Whether the daemon may still be at its port.
+  [[nodiscard]] bool daemon_expected() const { return connections_ > 0 && !port_taken_; }
+  /// Whether the run that answered at the port before the last update() is the daemon's own. The
+  /// first to answer while the daemon lives is.
+  bool accept_run(const std::string& run_id);
+
+ private:
+  zmq::socket_t socket_;
+  SocketMonitor monitor_;
+  int connections_ = 0;  ///< A count, since a new run can connect before the old one's end is seen.
+  std::string run_id_;
+  bool port_taken_ = false;
+};
+
 /// The thread that owns a client's sockets. It feeds the follower and carries commands.
 class Link {
  public:
@@ -19,10 +62,9 @@ class Link {
   using Answer = std::function<void(const v1::Reply&)>;
 
   /// Throws Error if the endpoint is malformed. `on_failure` is called on any thread.
-  /// When a private daemon has gone, its port may be given to another game's. So with a `lifeline`,
-  /// it connects again only when the daemon says there that it is back.
-  Link(std::string endpoint, zmq::socket_ref lifeline, Follower& follower, Follower::Clock clock,
-       Failure on_failure);
+  /// With a `lifeline`, it follows and commands only the daemon at the other end of that.
+  Link(std::string endpoint, std::unique_ptr<Lifeline> lifeline, Follower& follower,
+       Follower::Clock clock, Failure on_failure);
   ~Link();
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
@@ -45,10 +87,27 @@ class Link {
     ClientTime given_at;
   };
 
+  /// Each attempt to reach a daemon has its own, so that nothing queued for one reaches the next.
+  struct Sockets {
+    Sockets();
+
+    zmq::socket_t control;
+    SocketMonitor monitor;
+    zmq::socket_t events;
+    bool connected = false;
+    bool events_connected = false;
+    bool may_command = false;  ///< False until a launched daemon is known to be the right one.
+    std::size_t wants_told = 0;
+  };
+
   void run(const std::stop_token& stop);
   void turn();
-  void open_sockets();
-  void start_over(bool connect);
+  [[nodiscard]] bool may_connect() const;
+  void connect();
+  void disconnect();
+  void receive();
+  void check_daemon();
+  void follow();
   void read_replies();
   void read_events();
   void send_commands(bool leaving);
@@ -57,17 +116,14 @@ class Link {
   static void fail(const Outgoing& outgoing, const std::string& error);
 
   const std::string endpoint_;
-  zmq::socket_ref lifeline_;
+  const std::unique_ptr<Lifeline> lifeline_;
   Follower& follower_;
   Follower::Clock clock_;
   Failure on_failure_;
   wire::Doorbell doorbell_;
-  zmq::socket_t control_;
-  zmq::socket_t monitor_;
-  zmq::socket_t events_;
-  bool connected_ = false;
-  bool events_connected_ = false;
-  std::size_t wants_told_ = 0;
+  std::unique_ptr<Sockets> sockets_;  ///< Null between attempts.
+  std::chrono::milliseconds retry_pause_{};
+  ClientTime retry_at_;
   Session session_;
   std::uint64_t next_tag_ = Session::kFirstFreeTag;
   std::map<std::uint64_t, Outgoing> unanswered_;

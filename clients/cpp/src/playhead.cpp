@@ -1,6 +1,6 @@
 #include "playhead.hpp"
 
-#include <array>
+#include <algorithm>
 
 namespace beatd::client {
 namespace {
@@ -12,10 +12,7 @@ constexpr Nanoseconds kLongestStretch = 250ms;
 constexpr Nanoseconds kLargestSlew = 20ms;
 
 struct Stretch {
-  const ViewCell* views = nullptr;
   std::uint64_t serial = 0;
-  std::array<char, 64> player{};
-  std::size_t player_length = 0;
   std::uint64_t clock_jumps = 0;
   ClientTime from{};
   ClientTime until{};
@@ -27,17 +24,76 @@ struct Stretch {
   double beats = 0;
   ClientTime last_read{};
 
-  [[nodiscard]] bool is_for(const ViewCell& cell, std::string_view name) const {
-    return views == &cell && std::string_view(player.data(), player_length) == name;
-  }
   [[nodiscard]] double age(ClientTime time) const {
     return static_cast<double>((time - from).count());
   }
 };
 
-/// Nothing in it needs a destructor, which keeps access to it cheap.
-constinit thread_local std::array<Stretch, 4> stretches{};
-constinit thread_local std::size_t next_stretch = 0;
+/// Set when a thread has destroyed its stretches. A later destructor may still read a position.
+constinit thread_local bool thread_is_ending = false;
+
+/// One thread's stretches, one for each player that it reads. Those of players and clients that
+/// have gone are dropped whenever one is added, so there are no more than there are players.
+class Stretches {
+ public:
+  ~Stretches() { thread_is_ending = true; }
+
+  /// Null if there is no such player.
+  Stretch* find_or_add(const ClientViews& views, std::string_view player) {
+    const auto holds_it = [&](std::size_t index) {
+      return index < entries_.size() && entries_[index].client == views.identity.get() &&
+             entries_[index].player == player;
+    };
+    // A game reads one player again, or its players in the same order in each frame. Only other
+    // reads need a search.
+    if (holds_it(last_read_)) {
+      return &entries_[last_read_].stretch;
+    }
+    if (entries_.empty()) {
+      return add(views, player);
+    }
+    std::size_t& next = entries_[last_read_].read_next;
+    if (!holds_it(next)) {
+      for (next = 0; next < entries_.size() && !holds_it(next);) {
+        ++next;
+      }
+    }
+    if (next == entries_.size()) {
+      return add(views, player);
+    }
+    last_read_ = next;
+    return &entries_[last_read_].stretch;
+  }
+
+ private:
+  struct Entry {
+    const void* client;
+    std::string player;
+    std::weak_ptr<const void> client_lifetime;
+    std::size_t read_next = 0;  ///< The index of the entry that followed this one last time.
+    Stretch stretch{};
+  };
+
+  Stretch* add(const ClientViews& views, std::string_view player) {
+    const ViewCell::Reader view(views);
+    if (view->plan() == nullptr || view->plan()->find(player) == nullptr) {
+      return nullptr;
+    }
+    const void* client = views.identity.get();
+    std::erase_if(entries_, [&](const Entry& entry) {
+      return entry.client_lifetime.expired() ||
+             (entry.client == client && view->plan()->find(entry.player) == nullptr);
+    });
+    last_read_ = entries_.size();
+    entries_.push_back({client, std::string(player), views.identity});
+    return &entries_.back().stretch;
+  }
+
+  std::vector<Entry> entries_;
+  std::size_t last_read_ = 0;
+};
+
+thread_local Stretches stretches;
 
 /// How far the position goes on in a straight line: to the next beat, seam or change of speed.
 ExactFrame straight_until(const Player& player, const Position& start, ExactFrame frame,
@@ -112,14 +168,14 @@ std::optional<Position> position_shown(const View& view, std::string_view player
   return start_stretch(once, view, player, time);
 }
 
-std::optional<Position> position_now(const ViewCell& views, std::string_view player,
+std::optional<Position> position_now(const ClientViews& views, std::string_view player,
                                      ClientTime now) {
-  auto* stretch = std::ranges::find_if(
-      stretches, [&](const Stretch& each) { return each.is_for(views, player); });
-  if (stretch == stretches.end()) {
-    stretch = &stretches[next_stretch++ % stretches.size()];
-    *stretch = {.views = &views};
-    stretch->player_length = player.copy(stretch->player.data(), stretch->player.size());
+  if (thread_is_ending) {
+    return position_shown(*ViewCell::Reader(views), player, now);
+  }
+  Stretch* stretch = stretches.find_or_add(views, player);
+  if (stretch == nullptr) {
+    return std::nullopt;
   }
   if (stretch->serial != views.serial() || now >= stretch->until || now < stretch->last_read) {
     return start_stretch(*stretch, *ViewCell::Reader(views), player, now);

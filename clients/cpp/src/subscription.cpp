@@ -46,8 +46,7 @@ void Subscription::cancel() noexcept {
   if (const auto follower = follower_.lock()) {
     follower->remove(subscriber);
   }
-  const std::scoped_lock lock(subscriber->calling);
-  subscriber->cancelled = true;
+  subscriber->gate.close();
 }
 
 Lane::Lane(const std::shared_ptr<client::Follower>& follower, const Selector& targets,

@@ -41,7 +41,8 @@ struct ClientOptions {
   Offsets offsets{};
   /// Called in poll() when the connection changes.
   std::function<void(Connection)> on_connection{};
-  /// Called in poll() with the cause of each command that failed.
+  /// Called in poll() with the cause of each command that failed, and of each exception from a
+  /// callback that poll() could not throw.
   std::function<void(const std::string&)> on_error{};
   /// The clock on which the client takes and gives times, if it is not steady_clock.
   ClientTime (*clock)() = nullptr;
@@ -66,17 +67,22 @@ class Client {
   static Client launch(const std::string& show, LaunchOptions options = {});
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
+  /// Waits for a running timer callback, as Subscription::cancel() does, and starts no more
+  /// callbacks. So does assignment. Both are safe inside any of this client's callbacks.
   ~Client();
 
   Subscription on(std::string_view topic, EventCallback callback);
   Subscription on(std::string_view topic, SubscribeOptions options, EventCallback callback);
-  /// Runs the callbacks that are due. Call it once a video frame.
+  /// Runs the callbacks that are due. Call it once a video frame. If some throw, the others still
+  /// run, and then the first exception is thrown again. Further exceptions, and those on the timer
+  /// thread, are printed to stderr and given to on_error.
   void poll();
   /// For a thread that has no frames: sleeps until poll() may have work, or until `limit`.
   void wait_until(ClientTime limit);
 
   /// What is heard now. Lock-free. Within one thread it goes back only at a loop, a seek or an
-  /// announced jump of the clock. Empty while there is no daemon or no such player.
+  /// announced jump of the clock. Empty while there is no daemon or no such player. Only a
+  /// thread's first read of a player allocates.
   [[nodiscard]] std::optional<Position> position(std::string_view player = "main") const;
   /// The same for a moment up to 20 s away.
   [[nodiscard]] std::optional<Position> position_at(ClientTime time,

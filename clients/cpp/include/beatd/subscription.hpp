@@ -49,7 +49,9 @@ class [[nodiscard]] Subscription {
 
   /// Nothing is announced twice; what the new lead makes overdue comes at once, marked late.
   void set_lead(Lead lead);
-  /// When this returns, no callback is running on another thread, and none will start.
+  /// When this returns, no callback is running on another thread, and none will start. The one
+  /// exception is a callback that is itself waiting for the caller, as when two cancel each other:
+  /// that one finishes afterwards.
   void cancel() noexcept;
 
  private:
