@@ -21,7 +21,7 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
 endif()
 
-add_compile_options(-Wall -Wextra -Wpedantic -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wpedantic -Werror=switch -fno-semantic-interposition)
 # GCC 12 warns falsely about std::string concatenation (its bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(BEATD_SANITIZE)

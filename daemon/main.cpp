@@ -120,9 +120,7 @@ void add_score_options(CLI::App& app, Arguments& arguments) {
        {"--ignore-tags", "", "Leave out the cues, loop and tempo in the audio file"}});
 }
 
-void add_music_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("songs", arguments.songs,
-                 "Songs, charts, folders, M3Us or one show; with none, --bpm is a silent clock");
+void add_show_options(CLI::App& app, Arguments& arguments) {
   add_score_options(app, arguments);
   add_load_options(app, arguments,
                    {{"--loop", "", "Loop the song without a gap"},
@@ -130,8 +128,14 @@ void add_music_options(CLI::App& app, Arguments& arguments) {
                     {"--loop-to", "TIME", "Loop up to here"},
                     {"--shuffle", "", "Play the songs in random order"},
                     {"--wait", "TIME", "Silence between songs"},
-                    {"--no-analysis", "", "Do not look for the beats of a song with no tempo"},
-                    {"--paused", "", "Wait for a resume command"}});
+                    {"--no-analysis", "", "Do not look for the beats of a song with no tempo"}});
+}
+
+void add_music_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("songs", arguments.songs,
+                 "Songs, charts, folders, M3Us or one show; with none, --bpm is a silent clock");
+  add_show_options(app, arguments);
+  add_load_options(app, arguments, {{"--paused", "", "Wait for a resume command"}});
   app.add_flag("--click", arguments.play.click, "Mix in a metronome");
 }
 
@@ -197,8 +201,9 @@ int run(std::vector<std::string> words, const Launch& launch) {
       ->allow_extra_args(false);
 
   auto& examine = *app.add_subcommand("inspect", "Show what is understood of songs and maps");
-  examine.add_option("files", arguments.inspect.files, "Songs, each followed by its maps");
-  add_score_options(examine, arguments);
+  examine.add_option("files", arguments.inspect.files,
+                     "Songs, each followed by its maps; folders, M3Us or shows");
+  add_show_options(examine, arguments);
   examine.add_flag("--json", arguments.inspect.json, "Print a line of JSON for each song");
   add_seconds(examine, {"--until", "SECONDS", "List beats up to here"}, arguments.inspect.until);
 

@@ -13,6 +13,7 @@ struct Options {
   std::string endpoint;
   bool json = false;
   std::string player = "main";
+  std::string only_player;  ///< Empty for all.
   std::vector<std::string> topics;
   std::size_t count = 0;  ///< Of events or taps, after which to stop; 0 for no limit.
   Offsets offsets;
@@ -27,6 +28,7 @@ v1::Reply ask(const Options& options, const v1::Request& request);
 void print_position(const Options& options);
 void print_status(const Options& options);
 void print_catalogue(const Options& options);
+void print_pending(const Options& options);
 void send_command(const Options& options, const std::vector<std::string>& words);
 
 void watch(const Options& options);

@@ -57,6 +57,8 @@ int run(int argc, char** argv) {
         &add("position", "Print the position", print_position)}) {
     each->add_option("--player", options.player, "A player other than main");
   }
+  add("pending", "List the commands that wait to land", print_pending)
+      .add_option("--player", options.only_player, "Only those of this player");
   add("status", "Print the state of the daemon and its device", print_status);
   for (CLI::App* each : {&add("tap", "Tap along, and see how close each tap was", tap),
                          &add("calibrate", "Turn taps into an input offset", calibrate_taps)}) {

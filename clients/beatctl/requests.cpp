@@ -48,6 +48,16 @@ v1::Reply ask(const Options& options, const v1::Request& request) {
   return reply;
 }
 
+namespace {
+
+std::int64_t daemon_time_ns(const Options& options) {
+  v1::Request request;
+  request.mutable_time();
+  return ask(options, request).time_ns();
+}
+
+}  // namespace
+
 void print_position(const Options& options) {
   v1::Request request;
   request.mutable_position()->set_player(options.player);
@@ -78,6 +88,14 @@ void print_catalogue(const Options& options) {
   print_line(options.json ? wire::to_json(catalogue) : wire::describe(catalogue));
 }
 
+void print_pending(const Options& options) {
+  v1::Request request;
+  request.set_pending(options.only_player);
+  const v1::Pending pending = ask(options, request).pending();
+  print_line(options.json ? wire::to_json(pending)
+                          : wire::describe(pending, daemon_time_ns(options)));
+}
+
 void send_command(const Options& options, const std::vector<std::string>& words) {
   v1::Request request;
   *request.mutable_command() = wire::parse_command(words);
@@ -85,9 +103,7 @@ void send_command(const Options& options, const std::vector<std::string>& words)
   const v1::Receipt receipt = ask(options, request).receipt();
   Nanoseconds left{};
   if (receipt.id() != 0 && !receipt.held()) {
-    v1::Request time;
-    time.mutable_time();
-    left = Nanoseconds{receipt.heard_at_ns() - ask(options, time).time_ns()};
+    left = Nanoseconds{receipt.heard_at_ns() - daemon_time_ns(options)};
   }
   const v1::Command& command = request.command();
   const bool scheduled = command.has_when() || command.has_state() || command.has_stinger() ||

@@ -21,9 +21,10 @@ class Watcher {
       : options_(options),
         filter_(options.topics),
         client_({.endpoint = options.endpoint, .offsets = options.offsets}) {
-    for (std::size_t feed = 0; feed < filter_.feeds().size(); ++feed) {
-      const words::Topic& topic = filter_.feeds()[feed];
-      const EventCallback show = [this, feed](const Event& event) { show_event(feed, event); };
+    for (const words::Topic& topic : filter_.feeds()) {
+      const EventCallback show = [this,
+                                  writer = std::make_shared<wire::EventWriter>(topic.lead_text)](
+                                     const Event& event) { show_event(*writer, event); };
       subscriptions_.push_back(client_.on(topic.selector.topic_start() + "/" + topic.selector.name,
                                           {topic.lead, show, show, show, Delivery::timer}, show));
     }
@@ -51,15 +52,12 @@ class Watcher {
   }
 
   /// [timer thread]
-  void show_event(std::size_t feed, const Event& event) {
+  void show_event(wire::EventWriter& writer, const Event& event) {
     const auto fired_at = client_.daemon_time(client_.now());
-    if (const auto topic = filter_.topic_if_wanted(feed, event)) {
-      v1::Event message = wire::to_proto(event, *topic);
-      message.set_run_id(event.id.substr(0, event.id.find('/')));
-      message.set_sequence(++sequences_[*topic]);
-      message.set_sent_at_ns(wire::to_ns(fired_at.value_or(DaemonTime{})));
-      message.set_fired_at_ns(message.sent_at_ns());
-      show(message);
+    if (auto message = writer.write(event); message && filter_.wants(message->topic())) {
+      message->set_sent_at_ns(wire::to_ns(fired_at.value_or(DaemonTime{})));
+      message->set_fired_at_ns(message->sent_at_ns());
+      show(*message);
     }
   }
 
@@ -93,7 +91,6 @@ class Watcher {
   zmq::context_t context_;
   zmq::socket_t status_ = wire::make_socket(context_, zmq::socket_type::sub);
   bool status_connected_ = false;
-  std::map<std::string, std::uint64_t> sequences_;
   std::mutex mutex_;
   std::size_t shown_ = 0;
   Client client_;

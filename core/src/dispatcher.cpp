@@ -1,6 +1,7 @@
 #include "beatd/dispatcher.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace beatd {
@@ -12,8 +13,6 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds kScanAhead = 1s;
 /// A plan that arrives up to this long after its changes were heard still has them sent.
 constexpr Nanoseconds kCatchUp = 2s;
-/// How far past the horizon a moved event is looked for. A silent clock has beats without end.
-constexpr SongTime kFarthestMove = 60s;
 /// A jump of the clock that moves an event by less than this is not worth a message.
 constexpr Nanoseconds kNoticeableShift = 250us;
 /// Rounding to frames must not make an event that has its full lead look late.
@@ -31,24 +30,24 @@ Dispatcher::Dispatcher(Selector selector, Lead lead, DaemonTime joined_at)
 std::vector<Dispatch> Dispatcher::poll(const Timeline& timeline, DaemonTime now) {
   std::vector<Dispatch> out;
   if (timeline.plan != plan_ || timeline.clock.jumps != clock_jumps_ || needs_review_) {
-    adopt(timeline, now, out);
+    revise(timeline, now, out);
+    requeue(timeline, now);
   } else if (now >= next_scan_) {
     scan(timeline.clock, now);
   }
-  while (!waiting_.empty() && due_time(waiting_.front(), timeline.clock) <= now) {
-    const Waiting& next = waiting_.front();
-    Event event = describe(*plan_, timeline.clock, selector_, next.event);
+  for (; !queue_.empty() && due_time(queue_.front(), timeline.clock) <= now; queue_.pop_front()) {
+    const Queued& next = queue_.front();
+    Event event = describe(*next.plan, timeline.clock, selector_, next.event);
     event.late = event.late || next.late;
-    announced_[next.event.key] = {.event = event, .time = next.event.time};
+    tracked_[next.event.key] = {Tracked::State::announced, EventPlace::of(next.event), event};
     out.push_back({std::move(event), next.late ? now : due_time(next, timeline.clock)});
-    waiting_.pop_front();
   }
   polled_at_ = now;
   return out;
 }
 
 DaemonTime Dispatcher::next_due(const ClockMap& clock) const {
-  return waiting_.empty() ? next_scan_ : std::min(next_scan_, due_time(waiting_.front(), clock));
+  return queue_.empty() ? next_scan_ : std::min(next_scan_, due_time(queue_.front(), clock));
 }
 
 void Dispatcher::set_lead(Lead lead) {
@@ -58,11 +57,9 @@ void Dispatcher::set_lead(Lead lead) {
 
 std::vector<Dispatch> Dispatcher::hold(Frame unrendered, DaemonTime now) {
   std::vector<Dispatch> out;
-  for (auto& [key, entry] : announced_) {
-    if (!entry.silent && !entry.held && entry.event.frame >= unrendered) {
-      entry.held = true;
-      entry.event.revision = Revision::held;
-      out.push_back({entry.event, now});
+  for (auto& [key, tracked] : tracked_) {
+    if (tracked.state == Tracked::State::announced && tracked.event.frame >= unrendered) {
+      apply(Finding::held, tracked, now, out);
       needs_review_ = true;
     }
   }
@@ -71,59 +68,39 @@ std::vector<Dispatch> Dispatcher::hold(Frame unrendered, DaemonTime now) {
 
 std::vector<Dispatch> Dispatcher::abandon(DaemonTime now) {
   std::vector<Dispatch> out;
-  for (auto& [key, entry] : announced_) {
-    if (!entry.silent && (entry.held || entry.event.heard_at > now)) {
-      entry.event.revision = Revision::cancelled;
-      out.push_back({std::move(entry.event), now});
+  for (auto& [key, tracked] : tracked_) {
+    if (tracked.state == Tracked::State::held || tracked.event.heard_at > now) {
+      apply(Finding::gone, tracked, now, out);
     }
   }
   *this = Dispatcher(selector_, lead_, now);
   return out;
 }
 
-void Dispatcher::adopt(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out) {
-  const ClockMap& clock = timeline.clock;
-  const bool joining = plan_ == nullptr;
-  std::set<std::pair<EventKey, Frame>> foreseen;
-  for (const Waiting& waiting : waiting_) {
-    if (!waiting.late && !needs_review_) {
-      foreseen.emplace(waiting.event.key, waiting.due_frame);
-    }
-  }
-  std::set<EventKey> known;
-  for (const Waiting& waiting : waiting_) {
-    known.insert(waiting.event.key);
-  }
-  // A cue that is added behind the playhead appears in the past, but nobody heard it.
-  const Frame settled = !joining && timeline.plan->version == plan_->version + 1
-                            ? std::min(timeline.plan->made_at, scanned_to_)
-                            : Frame{INT64_MIN};
-  waiting_.clear();
-  revise(timeline, now, out);
-  plan_ = timeline.plan;
-  clock_jumps_ = clock.jumps;
-  needs_review_ = false;
+Dispatcher::Transition Dispatcher::transition(Tracked::State state, Finding finding) {
+  using enum Tracked::State;
+  constexpr Transition kCancel{forgotten, Revision::cancelled};
+  constexpr Transition kRetime{announced, Revision::retimed};
+  constexpr Transition kSkip{skipped, Revision::none};
+  // One that was skipped and is then held has not been missed yet, so it is announced afresh.
+  constexpr Transition kForget{forgotten, Revision::none};
+  // A row for each state, and a column for each finding: unmoved, moved, held, gone.
+  constexpr std::array<std::array<Transition, 4>, 3> kTable{{
+      {{{announced, Revision::none}, kRetime, {held, Revision::held}, kCancel}},  // announced
+      {{kRetime, kRetime, {held, Revision::none}, kCancel}},                      // held
+      {{kSkip, kSkip, kForget, kForget}},                                         // skipped
+  }};
+  return kTable.at(static_cast<std::size_t>(state)).at(static_cast<std::size_t>(finding));
+}
 
-  const DaemonTime oldest = std::max(polled_at_ - memory(), now - kPlanReach);
-  scanned_to_ = std::max(clock.frame_at(oldest).floor(), forgotten_to_);
-  scan(clock, now);
-  for (Waiting& waiting : waiting_) {
-    waiting.late = due_time(waiting, clock) < now - kLateTolerance && !joining &&
-                   !foreseen.contains({waiting.event.key, waiting.due_frame});
+void Dispatcher::apply(Finding finding, Tracked& tracked, DaemonTime now,
+                       std::vector<Dispatch>& out) {
+  const auto [state, message] = transition(tracked.state, finding);
+  tracked.state = state;
+  if (message != Revision::none) {
+    tracked.event.revision = message;
+    out.push_back({tracked.event, now});
   }
-  // Joining replays nothing, then or under any later plan.
-  std::erase_if(waiting_, [&](const Waiting& waiting) {
-    const bool over = clock.time_of(waiting.event.frame->nearest()) < joined_at_;
-    const bool never_heard =
-        waiting.event.frame->nearest() < settled && !known.contains(waiting.event.key);
-    if (!never_heard && (due_time(waiting, clock) >= joined_at_ || !(joining || over))) {
-      return false;
-    }
-    announced_[waiting.event.key] = {.event = describe(*plan_, clock, selector_, waiting.event),
-                                     .time = waiting.event.time,
-                                     .silent = true};
-    return true;
-  });
 }
 
 void Dispatcher::revise(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out) {
@@ -131,69 +108,84 @@ void Dispatcher::revise(const Timeline& timeline, DaemonTime now, std::vector<Di
   // A plan that comes late can undo what its time alone would say has been heard.
   const Frame changed_from =
       plan_ && plan.version == plan_->version + 1 ? plan.made_at : Frame{INT64_MAX};
-  const auto unheard = [&](const Announced& entry) {
-    return entry.held || entry.event.heard_at >= now || entry.event.frame >= changed_from;
-  };
-
-  // Most events stay where they were in their player's time. The rest of the plan is searched
-  // only for one that is missing there.
-  const bool is_ending =
-      selector_.kind == EventKind::cue_end || selector_.kind == EventKind::segment;
-  std::map<EventKey, Scheduled> planned;
-  const ExactFrame earliest = timeline.clock.frame_at(now - kCatchUp);
-  for (const bool whole_plan : {false, true}) {
-    std::map<std::size_t, PlayerTime> search_to;
-    for (const auto& [key, entry] : announced_) {
-      if (unheard(entry) && key.player < plan.players.size() && !planned.contains(key)) {
-        const PlayerTime far =
-            is_ending ? kNever
-                      : plan.players[key.player].transport.time_at(plan.horizon) + kFarthestMove;
-        search_to[key.player] =
-            whole_plan ? far : std::max(search_to[key.player], entry.time + kSeamGrace);
-      }
-    }
-    for (const auto& [index, end] : search_to) {
-      const Player& player = plan.players[index];
-      const PlayerTime first = player.transport.time_at(earliest) - kSeamGrace;
-      for (const Scheduled& event : player_events(player, index, selector_, first, end)) {
-        planned.emplace(event.key, event);
-      }
-    }
-  }
-
   const bool clock_jumped = timeline.clock.jumps != clock_jumps_;
-  const auto send = [&](Announced& entry, Revision revision) {
-    entry.held = revision == Revision::held;
-    entry.event.revision = revision;
-    if (!entry.silent) {
-      out.push_back({entry.event, now});
-    }
-  };
-  for (auto at = announced_.begin(); at != announced_.end();) {
-    Announced& entry = at->second;
-    bool forget = false;
-    if (const auto found = planned.find(at->first); !unheard(entry)) {
-      // What was heard stands.
-    } else if (found == planned.end()) {
-      send(entry, Revision::cancelled);
-      forget = true;
-    } else if (!found->second.frame) {
-      forget = entry.silent;
-      if (!entry.held) {
-        send(entry, Revision::held);
+  std::optional<EventFinder> finder;
+  for (auto at = tracked_.begin(); at != tracked_.end();) {
+    Tracked& tracked = at->second;
+    const bool was_held = tracked.state == Tracked::State::held;
+    if (was_held || tracked.event.heard_at >= now || tracked.event.frame >= changed_from) {
+      const auto planned =
+          (finder ? *finder : finder.emplace(plan, selector_)).find(at->first, tracked.place);
+      Finding finding = planned ? Finding::held : Finding::gone;
+      if (planned && planned->frame) {
+        const Frame frame = planned->frame->nearest();
+        const auto shift = std::chrono::abs(timeline.clock.time_of(frame) - tracked.event.heard_at);
+        const bool moved =
+            frame != tracked.event.frame || (clock_jumped && shift > kNoticeableShift);
+        finding = moved ? Finding::moved : Finding::unmoved;
+        if (moved || was_held) {
+          tracked.event = describe(plan, timeline.clock, selector_, *planned);
+        }
       }
-    } else {
-      Event moved = describe(plan, timeline.clock, selector_, found->second);
-      const auto shift = std::chrono::abs(moved.heard_at - entry.event.heard_at);
-      if (entry.held || moved.frame != entry.event.frame ||
-          (clock_jumped && shift > kNoticeableShift)) {
-        entry.event = std::move(moved);
-        entry.time = found->second.time;
-        send(entry, Revision::retimed);
-      }
+      apply(finding, tracked, now, out);
     }
-    at = forget ? announced_.erase(at) : std::next(at);
+    at = tracked.state == Tracked::State::forgotten ? tracked_.erase(at) : std::next(at);
   }
+}
+
+Frame Dispatcher::unchanged_before(const Timeline& timeline) const {
+  if (!plan_) {
+    return {INT64_MIN};
+  }
+  // The same version comes again when its features have arrived, and their past is not news.
+  if (timeline.plan->version == plan_->version) {
+    return timeline.clock.frame_at(polled_at_).floor();
+  }
+  return timeline.plan->version == plan_->version + 1 ? timeline.plan->made_at : plan_->made_at;
+}
+
+void Dispatcher::requeue(const Timeline& timeline, DaemonTime now) {
+  const ClockMap& clock = timeline.clock;
+  const bool joining = plan_ == nullptr;
+  const auto overdue = [&](const Queued& each) {
+    return due_time(each, clock) < now - kLateTolerance;
+  };
+  // What is overdue only because nobody polled is not late.
+  std::set<std::pair<EventKey, Frame>> foreseen;
+  for (const Queued& each : queue_) {
+    if (!each.late && !needs_review_ && overdue(each)) {
+      foreseen.emplace(each.event.key, each.due_frame);
+    }
+  }
+
+  const DaemonTime oldest = std::max(polled_at_ - memory(), now - kPlanReach);
+  scanned_to_ = std::max({std::min(scanned_to_, unchanged_before(timeline)),
+                          clock.frame_at(oldest).floor(), forgotten_to_});
+  plan_ = timeline.plan;
+  clock_jumps_ = clock.jumps;
+  needs_review_ = false;
+  std::erase_if(queue_,
+                [&](const Queued& each) { return each.event.frame->nearest() >= scanned_to_; });
+  for (Queued& each : queue_) {
+    each.due_frame = due_frame(each.event);
+  }
+  scan(clock, now);
+
+  for (Queued& each : queue_) {
+    each.late = overdue(each) && !joining && !foreseen.contains({each.event.key, each.due_frame});
+  }
+  // Joining replays nothing, then or under any later plan.
+  std::erase_if(queue_, [&](const Queued& each) {
+    const Frame frame = each.event.frame->nearest();
+    if (due_time(each, clock) >= joined_at_ || (!joining && clock.time_of(frame) >= joined_at_)) {
+      return false;
+    }
+    Tracked& skipped =
+        tracked_[each.event.key] = {Tracked::State::skipped, EventPlace::of(each.event), {}};
+    skipped.event.frame = frame;
+    skipped.event.heard_at = clock.time_of(frame);
+    return true;
+  });
 }
 
 void Dispatcher::scan(const ClockMap& clock, DaemonTime now) {
@@ -201,23 +193,25 @@ void Dispatcher::scan(const ClockMap& clock, DaemonTime now) {
   const Frame end =
       std::min(clock.frame_at(now + longest_lead() + kScanAhead).ceil(), plan_->horizon);
   for (const Scheduled& event : events_between(*plan_, selector_, scanned_to_, end)) {
-    if (!announced_.contains(event.key)) {
-      waiting_.push_back({event, due_frame(event)});
+    if (!tracked_.contains(event.key)) {
+      queue_.push_back({plan_, event, due_frame(event)});
     }
   }
-  std::ranges::stable_sort(waiting_, std::less<>{}, &Waiting::due_frame);
+  if (!std::ranges::is_sorted(queue_, std::less<>{}, &Queued::due_frame)) {
+    std::ranges::stable_sort(queue_, std::less<>{}, &Queued::due_frame);
+  }
   scanned_to_ = std::max(scanned_to_, end);
   next_scan_ = now + kScanAhead / 2;
 }
 
 void Dispatcher::forget_heard(DaemonTime now) {
   const DaemonTime before = std::min(now, polled_at_) - memory() - kCatchUp;
-  std::erase_if(announced_, [&](const auto& item) {
-    const Announced& entry = item.second;
-    if (entry.held || entry.event.heard_at >= before) {
+  std::erase_if(tracked_, [&](const auto& item) {
+    const Tracked& tracked = item.second;
+    if (tracked.state == Tracked::State::held || tracked.event.heard_at >= before) {
       return false;
     }
-    forgotten_to_ = std::max(forgotten_to_, entry.event.frame + 1);
+    forgotten_to_ = std::max(forgotten_to_, tracked.event.frame + 1);
     return true;
   });
 }
@@ -227,7 +221,8 @@ Frame Dispatcher::due_frame(const Scheduled& event) const {
   if (lead_.beats == 0) {
     return frame;
   }
-  const Player& player = plan_->players[event.key.player];
+  const Player* newest = plan_->find(event.player->name);
+  const Player& player = newest != nullptr ? *newest : *event.player;
   const Position position =
       event.on_grid() ? position_in(*event.voice, event.song_time, 1) : position_at(player, frame);
   if (position.bpm == 0) {
@@ -245,8 +240,8 @@ Frame Dispatcher::due_frame(const Scheduled& event) const {
   return frame - std::clamp(plan_->rate.frames(lead), -limit, limit);
 }
 
-DaemonTime Dispatcher::due_time(const Waiting& waiting, const ClockMap& clock) const {
-  return clock.time_of(waiting.due_frame) - lead_.time;
+DaemonTime Dispatcher::due_time(const Queued& queued, const ClockMap& clock) const {
+  return clock.time_of(queued.due_frame) - lead_.time;
 }
 
 Nanoseconds Dispatcher::longest_lead() const {

@@ -4,21 +4,20 @@ namespace beatd {
 
 Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector,
                const Scheduled& scheduled) {
-  const Player& player = plan.players[scheduled.key.player];
-  const Occurrence occurrence = scheduled.key.occurrence;
-  const std::string stem = selector.topic_start();
+  const Player& player = *scheduled.player;
+  const std::string topic_start = selector.topic_start();
 
   Event event;
   event.kind = selector.kind;
   event.player = player.name;
   event.name = event_name(scheduled, selector.kind);
-  event.topic = stem + player.name + '/';
+  event.topic = topic_start + player.name + '/';
   if (!event.name.empty() && selector.kind != EventKind::transport) {
     event.topic += event.name + '/';
   }
   event.index = scheduled.key.index;
-  event.id = plan.run_id + '/' + player.name + '/' + std::to_string(occurrence.command) + '.' +
-             std::to_string(occurrence.pass) + '/' + stem + std::to_string(event.index);
+  event.id = plan.run_id + '/' + player.name + '/' + std::to_string(scheduled.key.serial) + '/' +
+             topic_start + std::to_string(event.index);
   event.frame = scheduled.frame.value().nearest();
   event.heard_at = clock.time_of(event.frame);
   event.late = scheduled.midway;
@@ -39,8 +38,8 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
       event.payload["label"] = reading.label;
     }
   }
-  if (scheduled.notice != nullptr && !scheduled.notice->state.empty()) {
-    event.payload["state"] = scheduled.notice->state;
+  if (scheduled.transport_event != nullptr) {
+    event.payload = scheduled.transport_event->payload;
   }
   if (scheduled.on_grid()) {
     const double speed = player.transport.motion_at(event.frame).speed_at(event.frame);
@@ -54,18 +53,18 @@ Event describe(const Plan& plan, const ClockMap& clock, const Selector& selector
 std::vector<Event> active_spans(const Plan& plan, const ClockMap& clock, const Selector& selector,
                                 ExactFrame frame) {
   std::vector<Event> active;
-  for (std::size_t index = 0; index < plan.players.size(); ++index) {
-    const Player& player = plan.players[index];
+  for (const Player& player : plan.players) {
     const PlayerTime time = player.transport.time_at(frame);
     const auto add_voice = [&](const Voice& voice) {
       if (time < voice.start || time >= voice.end) {
         return;
       }
       const SongTime here = voice.song_time(time) + SongTime{1};
-      for (const Cue* cue : voice.segment->score->cues.spans_touching(here, here)) {
+      for (const Cue* cue : voice.cues().spans_touching(here, here)) {
         const SongTime start = std::max(cue->time, voice.from);
         const Scheduled span{
-            .key = {index, voice.occurrence, cue->id},
+            .key = {voice.serials.of(*cue), cue->id},
+            .player = &player,
             .frame = player.transport.frame_of(voice.player_time(start)).value_or(frame),
             .voice = &voice,
             .song_time = start,

@@ -27,6 +27,19 @@ std::optional<FeatureKind> feature_kind(std::string_view name) {
              : std::nullopt;
 }
 
+std::shared_ptr<const Feature> Feature::finished(Feature feature) {
+  Hasher hasher(kFeatureNames.at(static_cast<std::size_t>(feature.kind)));
+  hasher.add(feature.per_second);
+  for (const float value : feature.values) {
+    hasher.add(double{value});
+  }
+  for (const SongTime time : feature.times) {
+    hasher.add(time.count());
+  }
+  feature.hash = hasher.hash();
+  return std::make_shared<const Feature>(std::move(feature));
+}
+
 SongTime Feature::time_of(std::size_t row) const {
   return per_second > 0 ? song_time(static_cast<double>(row) / per_second) : times[row];
 }

@@ -4,6 +4,16 @@
 
 namespace beatd {
 
+Serial Serials::at(SongTime time) const {
+  const auto after = std::ranges::upper_bound(stretches, time, {}, &Stretch::from);
+  return after == stretches.begin() ? voice : std::prev(after)->serial;
+}
+
+Serial Serials::of(const Cue& cue) const {
+  const auto returned = cues.find(cue.id);
+  return returned != cues.end() ? returned->second.serial : at(cue.time);
+}
+
 const Voice* Player::voice_at(ExactFrame frame) const {
   const Frame whole = frame.floor();
   auto after = std::ranges::upper_bound(voices, transport.time_at(frame), {}, &Voice::start);
@@ -15,7 +25,7 @@ const Voice* Player::voice_at(ExactFrame frame) const {
 
 const Player* Plan::find(std::string_view player) const {
   const auto found = std::ranges::find(players, player, &Player::name);
-  return found == players.end() ? nullptr : &*found;
+  return found == players.end() || found->removed ? nullptr : &*found;
 }
 
 }  // namespace beatd

@@ -6,71 +6,90 @@
 namespace beatd {
 namespace {
 
-/// Gathers the events of one voice that fall in a window of player time.
+/// Gathers the selected events of one voice in a part of its song. A few that lie outside that part
+/// come too, such as the voice's marks.
 class VoiceEvents {
  public:
-  VoiceEvents(const Player& player, std::size_t player_index, const Voice& voice,
-              const Selector& selector, PlayerTime first, PlayerTime end,
+  VoiceEvents(const Player& player, const Voice& voice, const Selector& selector, Region window,
               std::vector<Scheduled>& out)
       : player_(player),
-        player_index_(player_index),
         voice_(voice),
-        score_(*voice.segment->score),
         selector_(selector),
-        first_(first),
-        end_(end),
-        out_(out) {
-    owned_ = {voice.events_from, voice.events_to};
-    window_ = {first <= voice.start ? owned_.start : voice.song_time(first),
-               std::min(owned_.end, voice.song_time(std::min(end, voice.end)))};
+        out_(out),
+        owned_{voice.events_from, voice.events_to},
+        window_{std::max(window.start, owned_.start),
+                std::min({window.end, owned_.end, voice.to()})},
+        from_the_start_(window.start <= owned_.start) {}
+
+  void gather() {
+    if (voice_.start == voice_.end) {
+      return;
+    }
+    if (selector_.kind == EventKind::cue) {
+      add_cues();
+    } else if (selector_.kind == EventKind::cue_end) {
+      add_cue_ends();
+    } else if (selector_.kind == EventKind::segment) {
+      add_segment_marks();
+    } else if (selector_.kind == EventKind::feature) {
+      add_features();
+    } else {
+      add_grid();
+    }
   }
 
+ private:
   void add_grid() {
-    for (const auto& point : grid_points(score_, selector_.grid, window_)) {
-      add({.song_time = point.time}, point.index);
+    for (const auto& point : grid_points(*voice_.segment->score, selector_.grid, window_)) {
+      add({.key = {voice_.serials.at(point.time), point.index}, .song_time = point.time});
+    }
+  }
+
+  void add_cue(const Cue& cue, SongTime time, bool midway = false) {
+    if (selector_.matches_name(cue.name) && (cue.duration == SongTime::zero() || plays(cue))) {
+      add({.key = {voice_.serials.of(cue), cue.id},
+           .song_time = time,
+           .cue = &cue,
+           .midway = midway});
     }
   }
 
   void add_cues() {
-    if (first_ <= voice_.start) {
-      for (const Cue* cue : score_.cues.spans_touching(voice_.from, owned_.start)) {
-        if (plays(*cue)) {
-          add({.song_time = voice_.from, .cue = cue, .midway = true}, cue->id);
-        }
+    if (from_the_start_) {
+      for (const Cue* cue : voice_.cues().spans_touching(voice_.from, owned_.start)) {
+        add_cue(*cue, voice_.from, true);
       }
     }
-    for (const Cue& cue : score_.cues.starting(window_.start, window_.end)) {
-      if (cue.duration == SongTime::zero() || plays(cue)) {
-        add({.song_time = cue.time, .cue = &cue}, cue.id);
-      }
+    for (const Cue* cue : voice_.cues().starting(window_.start, window_.end, selector_.name)) {
+      add_cue(*cue, cue->time);
     }
   }
 
   void add_cue_ends() {
-    for (const Cue* cue : score_.cues.spans_touching(window_.start, window_.end)) {
-      if (plays(*cue)) {
-        const SongTime time = cue->end() >= owned_.end ? voice_.to() : cue->end();
-        add({.song_time = time, .cue = cue}, cue->id);
-      }
+    // Those that outlast the voice end with it, after the last of its other events.
+    const SongTime last = std::max(owned_.start, window_.end);
+    for (const Cue* cue : voice_.cues().spans_touching(std::min(window_.start, last), last)) {
+      add_cue(*cue, cue->end() >= owned_.end ? voice_.to() : cue->end());
     }
   }
 
   void add_features() {
-    for (const auto& named : score_.features) {
+    for (const auto& named : voice_.segment->score->features) {
       const auto& [name, feature] = named;
       // With no name it is the mix that is wanted, not each stem as well.
       if (selector_.name.empty() ? name.find('.') != std::string::npos
                                  : !selector_.matches_name(name)) {
         continue;
       }
+      const auto number = static_cast<std::int64_t>(hash_of(name) & 0x7FFF'FFFF);
       const auto add_row = [&](std::size_t row, SongTime time, bool midway) {
-        const auto number =
-            static_cast<std::int64_t>(std::hash<std::string>{}(named.first) & 0x7FFF'FFFF);
-        add({.song_time = time, .midway = midway, .feature = &named},
-            number << 32 | static_cast<std::int64_t>(row));
+        add({.key = {voice_.serials.at(time), number << 32 | static_cast<std::int64_t>(row)},
+             .song_time = time,
+             .feature = &named,
+             .midway = midway});
       };
       if (const std::size_t after = feature->row_from(owned_.start);
-          feature->holds() && after > 0 && first_ <= voice_.start) {
+          feature->holds() && after > 0 && from_the_start_) {
         add_row(after - 1, voice_.from, true);
       }
       for (std::size_t row = feature->row_from(window_.start), end = feature->row_from(window_.end);
@@ -82,63 +101,46 @@ class VoiceEvents {
 
   void add_segment_marks() {
     using enum Voice::Opening;
+    const Serials& serials = voice_.serials;
     if (voice_.opening == transition) {
-      add_mark(SegmentMark::transition, voice_.from);
+      add_mark(SegmentMark::transition, voice_.from, serials.voice);
     }
     const SongTime entered = std::max(voice_.from, voice_.segment->entry);
     if (voice_.opening == loop) {
-      add_mark(SegmentMark::loop, voice_.from);
-    } else if (voice_.opening != jump && entered < voice_.to()) {
-      add_mark(SegmentMark::entry, entered);
+      add_mark(SegmentMark::loop, voice_.from, serials.voice);
+    } else if (voice_.opening != jump && entered < owned_.end) {
+      add_mark(SegmentMark::entry, entered, serials.at(entered));
     }
-    if (voice_.end == kNever || voice_.closing == Voice::Closing::loop ||
-        voice_.closing == Voice::Closing::cut) {
-      return;
-    }
-    add_mark(SegmentMark::exit, voice_.to());
-    if (voice_.closing == Voice::Closing::end) {
-      add_mark(SegmentMark::end, voice_.to());
+    if (voice_.exits()) {
+      add_mark(SegmentMark::exit, voice_.to(), serials.exit);
+      if (voice_.closing == Voice::Closing::end) {
+        add_mark(SegmentMark::end, voice_.to(), serials.end);
+      }
     }
   }
 
- private:
   /// Whether this voice starts a span that begins before its end, and so must also end it.
   [[nodiscard]] bool plays(const Cue& span) const {
-    return voice_.role != Voice::Role::edge &&
+    return (voice_.role == Voice::Role::grid || voice_.role == Voice::Role::stinger) &&
            (span.time >= owned_.start || span.end() > voice_.from + kSeamGrace);
   }
 
-  void add_mark(SegmentMark mark, SongTime time) {
-    add({.song_time = time}, static_cast<std::int64_t>(mark));
+  void add_mark(SegmentMark mark, SongTime time, Serial serial) {
+    const Scheduled event{
+        .key = {serial, static_cast<std::int64_t>(mark)}, .voice = &voice_, .song_time = time};
+    if (selector_.name.empty() || selector_.matches_name(event_name(event, selector_.kind))) {
+      add(event);
+    }
   }
 
-  struct Found {
-    SongTime song_time;
-    const Cue* cue = nullptr;
-    bool midway = false;
-    const Features::value_type* feature = nullptr;
-  };
-
-  void add(const Found& found, std::int64_t index) {
-    Scheduled event{.key = {player_index_, voice_.occurrence, index},
-                    .time = voice_.player_time(std::max(found.song_time, voice_.from)),
-                    .voice = &voice_,
-                    .song_time = found.song_time,
-                    .cue = found.cue,
-                    .feature = found.feature,
-                    .midway = found.midway};
-    if (event.time < first_ || event.time >= end_ ||
-        (!selector_.name.empty() && !selector_.matches_name(event_name(event, selector_.kind)))) {
-      return;
-    }
-    // What a cut ends is over at once, even if the player is paused there.
-    const bool at_cut = voice_.was_cut() && event.time == voice_.end &&
-                        player_.transport.time_at(voice_.cut_at) == voice_.end;
-    event.frame = at_cut ? voice_.cut_at : player_.transport.frame_of(event.time);
+  void add(Scheduled event) {
+    event.player = &player_;
+    event.voice = &voice_;
+    event.time = voice_.player_time(std::max(event.song_time, voice_.from));
+    event.frame = frame_of(event.time);
     if (selector_.kind == EventKind::cue_end && event.frame) {
       // Ends are sent before starts, so a span must last at least a frame.
-      const auto start =
-          player_.transport.frame_of(voice_.player_time(std::max(found.cue->time, voice_.from)));
+      const auto start = frame_of(voice_.player_time(std::max(event.cue->time, voice_.from)));
       if (start && start->nearest() >= event.frame->nearest()) {
         event.frame = start->nearest() + 1;
       }
@@ -146,65 +148,60 @@ class VoiceEvents {
     out_.push_back(event);
   }
 
+  [[nodiscard]] std::optional<ExactFrame> frame_of(PlayerTime time) const {
+    const bool at_cut = voice_.was_cut() && time == voice_.end;
+    if (voice_.placed_at == kHeldFrame || (at_cut && voice_.cut_at == kHeldFrame)) {
+      return std::nullopt;
+    }
+    // What a cut ends is over at once, even if the player is paused there.
+    return at_cut && player_.transport.time_at(voice_.cut_at) == time
+               ? voice_.cut_at
+               : player_.transport.frame_of(time);
+  }
+
   const Player& player_;
-  std::size_t player_index_;
   const Voice& voice_;
-  const Score& score_;
   const Selector& selector_;
-  PlayerTime first_;
-  PlayerTime end_;
   std::vector<Scheduled>& out_;
   Region owned_;   ///< The part of the song whose events are this voice's.
   Region window_;  ///< The part of that which was asked for.
+  bool from_the_start_;
 };
 
-void add_notices(const Player& player, std::size_t player_index, const Selector& selector,
-                 PlayerTime first, PlayerTime end, std::vector<Scheduled>& out) {
-  for (const Notice& notice : player.notices) {
-    const PlayerTime time = notice.held_at.value_or(player.transport.time_at(notice.frame));
-    if (time >= first && time < end && selector.matches_name(notice.name)) {
-      out.push_back(
-          {.key = {player_index, notice.occurrence, 0},
-           .time = time,
-           .frame = notice.held_at ? std::nullopt : std::optional<ExactFrame>(notice.frame),
-           .notice = &notice});
+Scheduled scheduled_of(const Player& player, const TransportEvent& event) {
+  return {
+      .key = {event.serial, 0},
+      .player = &player,
+      .frame = event.frame == kHeldFrame ? std::nullopt : std::optional<ExactFrame>(event.frame),
+      .transport_event = &event};
+}
+
+/// Calls `visit` with each voice of a player that can carry events of that kind.
+template <class Visit>
+void for_each_voice(const Player& player, EventKind kind, Visit visit) {
+  std::ranges::for_each(player.voices, visit);
+  for (const Voice& overlay : player.overlays) {
+    if (overlay.role != Voice::Role::fade &&
+        (kind == EventKind::cue || kind == EventKind::cue_end)) {
+      visit(overlay);
     }
   }
 }
 
 }  // namespace
 
-std::vector<Scheduled> player_events(const Player& player, std::size_t player_index,
-                                     const Selector& selector, PlayerTime first, PlayerTime end) {
+std::vector<Scheduled> player_events(const Player& player, const Selector& selector,
+                                     PlayerTime first, PlayerTime end) {
   std::vector<Scheduled> found;
-  if (selector.kind == EventKind::transport) {
-    add_notices(player, player_index, selector, first, end, found);
-    return found;
-  }
-  const auto add_voice = [&](const Voice& voice) {
-    if (voice.end < first || voice.start >= end || voice.start == voice.end) {
-      return;
+  for_each_voice(player, selector.kind, [&](const Voice& voice) {
+    if (voice.end >= first && voice.start < end) {
+      const Region window{first <= voice.start ? -kForever : voice.song_time(first),
+                          end >= voice.end ? kForever : voice.song_time(end)};
+      VoiceEvents(player, voice, selector, window, found).gather();
     }
-    VoiceEvents events(player, player_index, voice, selector, first, end, found);
-    if (selector.kind == EventKind::cue) {
-      events.add_cues();
-    } else if (selector.kind == EventKind::cue_end) {
-      events.add_cue_ends();
-    } else if (selector.kind == EventKind::segment) {
-      events.add_segment_marks();
-    } else if (selector.kind == EventKind::feature) {
-      events.add_features();
-    } else {
-      events.add_grid();
-    }
-  };
-  std::ranges::for_each(player.voices, add_voice);
-  for (const Voice& overlay : player.overlays) {
-    if (overlay.role != Voice::Role::fade &&
-        (selector.kind == EventKind::cue || selector.kind == EventKind::cue_end)) {
-      add_voice(overlay);
-    }
-  }
+  });
+  std::erase_if(found,
+                [&](const Scheduled& event) { return event.time < first || event.time >= end; });
   std::ranges::stable_sort(found, {}, &Scheduled::time);
   return found;
 }
@@ -213,21 +210,69 @@ std::vector<Scheduled> events_between(const Plan& plan, const Selector& selector
                                       Frame end) {
   std::vector<Scheduled> found;
   end = std::min(end, plan.horizon);
-  for (std::size_t index = 0; index < plan.players.size() && first < end; ++index) {
-    const Player& player = plan.players[index];
-    if (!selector.player.empty() && selector.player != player.name) {
+  const auto keep_if_within = [&](const Scheduled& event) {
+    if (event.frame && event.frame->nearest() >= first && event.frame->nearest() < end) {
+      found.push_back(event);
+    }
+  };
+  for (const Player& player : plan.players) {
+    if (first >= end || (!selector.player.empty() && selector.player != player.name)) {
       continue;
     }
-    const PlayerTime from = player.transport.time_at(first - 2);
-    const PlayerTime to = player.transport.time_at(end) + SongTime{1};
-    for (const Scheduled& event : player_events(player, index, selector, from, to)) {
-      if (event.frame && event.frame->nearest() >= first && event.frame->nearest() < end) {
-        found.push_back(event);
+    if (selector.kind == EventKind::transport) {
+      for (const TransportEvent& event : player.transport_events) {
+        keep_if_within(scheduled_of(player, event));
       }
+    } else {
+      std::ranges::for_each(player_events(player, selector, player.transport.time_at(first - 2),
+                                          player.transport.time_at(end) + SongTime{1}),
+                            keep_if_within);
     }
   }
-  std::ranges::stable_sort(found, {}, [](const Scheduled& event) { return event.frame->index; });
+  std::ranges::stable_sort(found, {},
+                           [](const Scheduled& event) { return event.frame->nearest().index; });
   return found;
+}
+
+EventPlace EventPlace::of(const Scheduled& event) {
+  if (event.voice == nullptr) {
+    return {};
+  }
+  // The end of a span moves when its voice is cut, so it is found by its start.
+  return {event.voice->serials.voice, event.cue != nullptr ? event.cue->time
+                                      : event.midway       ? -kForever
+                                                           : event.song_time};
+}
+
+EventFinder::EventFinder(const Plan& plan, const Selector& selector) : selector_(selector) {
+  for (const Player& player : plan.players) {
+    if (selector.kind == EventKind::transport) {
+      for (const TransportEvent& event : player.transport_events) {
+        owners_.emplace(event.serial, scheduled_of(player, event));
+      }
+    } else {
+      for_each_voice(player, selector.kind, [&](const Voice& voice) {
+        owners_.emplace(voice.serials.voice,
+                        Scheduled{.key = {}, .player = &player, .voice = &voice});
+      });
+    }
+  }
+}
+
+std::optional<Scheduled> EventFinder::find(EventKey key, EventPlace place) const {
+  const auto found = owners_.find(place.voice != 0 ? place.voice : key.serial);
+  if (found == owners_.end()) {
+    return std::nullopt;
+  }
+  const Scheduled& owner = found->second;
+  if (owner.voice == nullptr) {
+    return owner;
+  }
+  std::vector<Scheduled> near;
+  const SongTime time = std::max(place.time, owner.voice->events_from);
+  VoiceEvents(*owner.player, *owner.voice, selector_, {time, time + SongTime{1}}, near).gather();
+  const auto event = std::ranges::find(near, key, &Scheduled::key);
+  return event != near.end() ? std::optional(*event) : std::nullopt;
 }
 
 std::string event_name(const Scheduled& event, EventKind kind) {
@@ -237,8 +282,8 @@ std::string event_name(const Scheduled& event, EventKind kind) {
   if (event.feature != nullptr) {
     return event.feature->first;
   }
-  if (event.notice != nullptr) {
-    return event.notice->name;
+  if (event.transport_event != nullptr) {
+    return event.transport_event->name;
   }
   if (kind == EventKind::segment) {
     constexpr std::array kMarks{"exit/", "end/", "transition/", "loop/", "entry/"};

@@ -18,6 +18,22 @@ Quarters quarter_of(const MeterMap& meters, BarBeat place) {
   return meters.quarter_of_beats(static_cast<double>(first) + place.beat - 1);
 }
 
+Hash Score::grid_hash() const {
+  Hasher hasher("grid");
+  for (const TempoSection& section :
+       tempo ? std::span(tempo->sections()) : std::span<const TempoSection>{}) {
+    for (const double number :
+         {section.quarter.count, section.seconds, section.bpm, section.slope}) {
+      hasher.add(number);
+    }
+  }
+  for (const MeterSection& section : meters.sections()) {
+    hasher.add(section.quarter.count);
+    hasher.add(section.meter.name());
+  }
+  return hasher.hash();
+}
+
 SongTime Score::time_of(const Place& place) const {
   if (const auto* bar_beat = std::get_if<BarBeat>(&place)) {
     if (!tempo) {

@@ -7,7 +7,6 @@
 #include <sstream>
 
 #include "cli/report.hpp"
-#include "conductor/order.hpp"
 #include "formats/lines.hpp"
 #include "input/files.hpp"
 #include "input/toml.hpp"
@@ -101,7 +100,8 @@ std::string cues_text(const CueList& cues) {
   return toml_list("cues", entries);
 }
 
-std::string segment_text(const Song& song, const std::filesystem::path& folder) {
+std::string segment_text(const Song& song, const v1::Load& settings,
+                         const std::filesystem::path& folder) {
   const Segment& segment = song.segment;
   std::string text;
   for (const StemFile& file : song.files) {
@@ -114,13 +114,42 @@ std::string segment_text(const Song& song, const std::filesystem::path& folder) 
   if (!song.files.empty()) {
     text += "ignore_tags = true  # What the audio carries is written out here.\n";
   }
-  if (const auto loop = usable_marked_loop(segment)) {
-    text += fmt::format("loop = false\nloop_from = {}\n", toml_time(to_seconds(loop->start)));
-    text +=
-        loop->end < kForever ? fmt::format("loop_to = {}\n", toml_time(to_seconds(loop->end))) : "";
+  const auto marked = usable_marked_loop(segment);
+  if (marked || segment.loop) {
+    text += fmt::format("loop = {}\n", segment.loop.has_value());
   }
-  return text + (segment.score->tempo ? tempo_text(*segment.score) : "") +
-         cues_text(segment.score->cues);
+  if (marked) {
+    text += fmt::format("loop_from = {}\n", toml_time(to_seconds(marked->start)));
+    text += marked->end < kForever
+                ? fmt::format("loop_to = {}\n", toml_time(to_seconds(marked->end)))
+                : "";
+  }
+  if (segment.score->tempo) {
+    text += tempo_text(*segment.score);
+  } else if (settings.map_options().no_analysis()) {
+    text += "analyze = false\n";
+  } else {
+    // It will be listened to, with these hints.
+    text +=
+        settings.meter().empty() ? "" : fmt::format("meter = {}\n", toml_text(settings.meter()));
+    text += settings.has_first_downbeat_seconds()
+                ? fmt::format("first_downbeat = {}\n", toml_time(settings.first_downbeat_seconds()))
+                : "";
+  }
+  return text + cues_text(segment.score->cues);
+}
+
+std::string playlist_text(const Playlist& playlist, const Rule& rule) {
+  std::string text = fmt::format("\n[playlists.{}]\nitems = [\n", toml_key(playlist.name));
+  for (const Playlist::Item& item : playlist.items) {
+    text += fmt::format("  {},\n", toml_text(item.name));
+  }
+  return text + fmt::format(
+                    "]\norder = \"{}\"\nloop = {}\nwait = {}\n\n[[transitions]]\nleave = "
+                    "\"now\"\nfade_out = {}\n",
+                    playlist.order == Playlist::Order::shuffle ? "shuffle" : "sequence",
+                    playlist.loop, toml_time(to_seconds(playlist.wait)),
+                    toml_time(to_seconds(rule.fade_out.time)));
 }
 
 }  // namespace
@@ -153,17 +182,16 @@ std::string tempo_table(const Score& score) {
   return text;
 }
 
-std::string show_text(const std::vector<const Song*>& songs, const std::filesystem::path& folder) {
+std::string show_text(const Show& show, const std::vector<Song>& songs, const v1::Load& settings,
+                      const std::filesystem::path& folder) {
   std::string text = "version = 1\n";
-  std::set<std::string> names;
-  for (const Song* song : songs) {
-    std::string stem = song->segment.name.text();
-    std::ranges::replace(stem, '*', '_');
-    std::string name = stem;
-    for (int count = 2; !names.insert(name).second; ++count) {
-      name = fmt::format("{}-{}", stem, count);
-    }
-    text += fmt::format("\n[segments.{}]\n{}", toml_key(name), segment_text(*song, folder));
+  for (const auto& [name, playlist] : show.playlists) {
+    text +=
+        fmt::format("start = {}\n{}", toml_text(name), playlist_text(*playlist, show.rules.back()));
+  }
+  for (const Song& song : songs) {
+    text += fmt::format("\n[segments.{}]\n{}", toml_key(song.segment.name.text()),
+                        segment_text(song, settings, folder));
   }
   return text;
 }

@@ -1,12 +1,15 @@
 #pragma once
 
+#include "conductor/show.hpp"
 #include "import/song.hpp"
 
 /// Songs as files that a person can edit, and that read back the same.
 namespace beatd::cli {
 
-/// A segment for each song, with all its tempo and cues inline. Paths are relative to `folder`.
-std::string show_text(const std::vector<const Song*>& songs, const std::filesystem::path& folder);
+/// The show that show_of() made of these songs, with all their tempos and cues inline. `settings`
+/// are the options that they were read with. Paths are relative to `folder`.
+std::string show_text(const Show& show, const std::vector<Song>& songs, const v1::Load& settings,
+                      const std::filesystem::path& folder);
 
 /// The cues or, if there are none, the beats.
 std::string labels_text(const Segment& segment, std::optional<double> until);

@@ -5,6 +5,7 @@
 #include "cli/report.hpp"
 #include "cli/subcommands.hpp"
 #include "import/map_reading.hpp"
+#include "import/music.hpp"
 #include "import/show_file.hpp"
 #include "import/song_list.hpp"
 #include "input/files.hpp"
@@ -18,7 +19,7 @@ struct Inspected {
 };
 
 void add_show(const std::string& file, std::vector<Inspected>& found) {
-  const Show show = read_show(file, Decoding::to_the_end);
+  const Show show = read_show(file, {});
   for (const std::string& warning : show.warnings) {
     spdlog::warn(warning);
   }
@@ -30,6 +31,12 @@ void add_show(const std::string& file, std::vector<Inspected>& found) {
   }
 }
 
+bool is_list(const std::string& file) {
+  v1::Load load;
+  load.set_path(file);
+  return is_song_list(load);
+}
+
 /// Each map belongs to the song before it, or to the only song. With no song, each stands alone.
 std::vector<v1::Load> group_files(const v1::Load& settings, const std::vector<std::string>& files) {
   std::vector<v1::Load> songs;
@@ -38,7 +45,7 @@ std::vector<v1::Load> group_files(const v1::Load& settings, const std::vector<st
     if (is_show_file(file)) {
       continue;
     }
-    if (is_audio(file)) {
+    if (is_list(file) || is_audio(file)) {
       songs.emplace_back(settings).set_path(file);
     } else if (songs.empty()) {
       early_maps.push_back(file);
@@ -56,25 +63,46 @@ std::vector<v1::Load> group_files(const v1::Load& settings, const std::vector<st
   return files.empty() ? std::vector{settings} : songs;
 }
 
-Inspected inspect_song(v1::Load load) {
-  const bool alone = load.path().empty() && !load.maps().empty();
-  const std::string file = alone ? *load.maps().rbegin() : load.path();
-  Song song = open_song(load, Decoding::to_the_end, Opening::to_inspect);
-  if (alone && song.has_audio_nearby) {
-    load.set_path(file);
-    load.mutable_maps()->RemoveLast();
-    song = open_song(load, Decoding::to_the_end);
-  } else if (alone) {
-    song.segment.name = as_utf8(std::filesystem::path(file).stem().string());
-  }
+Inspected inspected(std::string title, Song song) {
   warn_of_silent_parts(song);
   for (const std::string& warning : song.warnings) {
     spdlog::warn(warning);
   }
-  return {as_utf8(file), std::move(song)};
+  return {std::move(title), std::move(song)};
 }
 
-void write_exports(const std::vector<Inspected>& found, const InspectOptions& options) {
+/// `in_list` says that it is one of several, and so has the map beside it, as it has when played.
+Inspected inspect_song(v1::Load load, bool in_list) {
+  const bool alone = load.path().empty() && !load.maps().empty();
+  const std::string file = alone ? *load.maps().rbegin() : load.path();
+  if (const auto map = in_list && load.maps().empty() ? map_beside(file) : std::nullopt) {
+    load.add_maps(*map);
+  }
+  Song song = open_song(load, {}, Opening::to_inspect);
+  if (alone && song.has_audio_nearby) {
+    load.set_path(file);
+    load.mutable_maps()->RemoveLast();
+    song = open_song(load, {});
+  } else if (alone) {
+    song.segment.name = as_utf8(std::filesystem::path(file).stem().string());
+  }
+  if (!in_list) {
+    apply_loop(load, song);
+  }
+  return inspected(as_utf8(file), std::move(song));
+}
+
+void add_list(const v1::Load& load, std::vector<Inspected>& found) {
+  std::vector<std::string> left_out;
+  for (Song& song : read_song_list(load, {}, false, left_out)) {
+    std::string title = as_utf8(song.files.front().path.string());
+    found.push_back(inspected(std::move(title), std::move(song)));
+  }
+  std::ranges::for_each(left_out, [](auto& warning) { spdlog::warn(warning); });
+}
+
+void write_exports(const std::vector<Inspected>& found, const v1::Load& settings, bool is_playlist,
+                   const InspectOptions& options) {
   if (!options.show.empty() && std::ranges::any_of(options.files, is_show_file)) {
     throw Error("--write-show takes songs and maps; a show file is editable as it is");
   }
@@ -82,13 +110,13 @@ void write_exports(const std::vector<Inspected>& found, const InspectOptions& op
     throw Error("--write-labels takes one song, with its maps");
   }
   if (!options.show.empty()) {
-    std::vector<const Song*> songs;
-    songs.reserve(found.size());
-    for (const Inspected& each : found) {
-      songs.push_back(&each.song);
-    }
-    write_new_file(options.show,
-                   show_text(songs, std::filesystem::absolute(options.show).parent_path()));
+    std::vector<Song> songs;
+    std::ranges::transform(found, std::back_inserter(songs), &Inspected::song);
+    const bool all_end =
+        std::ranges::none_of(songs, [](const Song& song) { return song.files.empty(); });
+    const Show show = show_of(songs, settings, is_playlist && all_end);
+    write_new_file(options.show, show_text(show, songs, settings,
+                                           std::filesystem::absolute(options.show).parent_path()));
   }
   if (!options.labels.empty()) {
     write_new_file(options.labels, labels_text(found.front().song.segment, options.until));
@@ -113,11 +141,17 @@ void inspect(const v1::Load& settings, const InspectOptions& options) {
       report();
     }
   }
-  for (const v1::Load& load : group_files(settings, options.files)) {
-    found.push_back(inspect_song(load));
+  const std::vector<v1::Load> loads = group_files(settings, options.files);
+  for (const v1::Load& load : loads) {
+    if (is_song_list(load)) {
+      add_list(load, found);
+    } else {
+      found.push_back(inspect_song(load, loads.size() > 1));
+    }
     report();
   }
-  write_exports(found, options);
+  write_exports(found, settings, loads.size() > 1 || std::ranges::any_of(loads, is_song_list),
+                options);
 }
 
 }  // namespace beatd::cli

@@ -1,3 +1,4 @@
+#include <spdlog/async.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
@@ -16,6 +17,8 @@ using namespace std::chrono_literals;
 
 /// ZeroMQ connects again within 200 ms, and subscribers should not miss the first beats.
 constexpr auto kSubscribersReturn = 300ms;
+/// While nobody reads the log. Beyond this the oldest are dropped.
+constexpr std::size_t kLogLinesKept = 1024;
 constexpr auto kLongestExit = 1200ms;
 
 /// Whether all the music has played out by itself, and none is planned.
@@ -108,7 +111,7 @@ void MainLoop::start() {
     }
     heard = saver_.restore(launch_.handover ? launch_.handover->show() : *resume_file_->found());
   }
-  if (options_.load && !launch_.handover && !daemon_.state().repertoires().at("main").origin) {
+  if (options_.load && !launch_.handover && !has_music(daemon_.state().conductor(), "main")) {
     heard = wire::daemon_time(daemon_.command(*options_.load).heard_at_ns());
   }
   // The first position that anyone asks for is then the song's, not that of an empty player.
@@ -181,13 +184,13 @@ void MainLoop::reload_show() {
 
 void MainLoop::reopen_device() {
   v1::Handover handover;
+  spdlog::info("the audio device is back; reopening it");
   daemon_.cancel_what_is_held();
-  std::this_thread::sleep_for(50ms);  // For that to leave.
+  std::this_thread::sleep_for(50ms);  // For both of those to leave.
   *handover.mutable_show() = saver_.save();
   DaemonConfig config = daemon_.config();
   config.resume_file = resume_file_ ? resume_file_->path() : "";
   config.hand_over(handover);
-  spdlog::info("the audio device is back; reopening it");
   try {
     restart_with(handover, launch_.arguments);
   } catch (const Error& error) {
@@ -198,6 +201,13 @@ void MainLoop::reopen_device() {
 }  // namespace
 
 void run_daemon(const DaemonConfig& config, const PlayOptions& options, const Launch& launch) {
+  // A thread of its own writes the log, so that no other waits for a slow reader of it.
+  spdlog::init_thread_pool(kLogLinesKept, 1);
+  const auto& sinks = spdlog::default_logger()->sinks();
+  spdlog::set_default_logger(
+      std::make_shared<spdlog::async_logger>("", sinks.begin(), sinks.end(), spdlog::thread_pool(),
+                                             spdlog::async_overflow_policy::overrun_oldest));
+
   platform::catch_stop_signals();
   platform::take_reload_signal();
   std::atomic<bool> leaving{false};
@@ -210,6 +220,7 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options, const La
       throw;
     }
     spdlog::warn(error.what());
+    std::this_thread::sleep_for(50ms);  // For that to leave.
     v1::Handover again = *launch.handover;
     again.set_device_absent(true);
     restart_with(again, launch.arguments);

@@ -8,59 +8,30 @@
 #include "cli/subcommands.hpp"
 #include "input/files.hpp"
 #include "media/wav_writer.hpp"
-#include "runtime/orders.hpp"
 #include "runtime/virtual_device.hpp"
 
 namespace beatd::cli {
 namespace {
 
-/// Prints the events that a subscriber to some topics would get, as JSON lines.
-class EventPrinter {
- public:
-  explicit EventPrinter(const std::vector<std::string>& topics) : filter_(topics) {}
+/// A render with no stated length must end within this long.
+constexpr std::chrono::hours kLongestWholeRender{24};
 
-  void attach(VirtualDevice& device) const {
-    for (const words::Topic& feed : filter_.feeds()) {
-      device.watch(feed.selector, feed.lead);
+/// Tells `on_error` of a failure, and logs any warnings.
+Engine::Done report_to(std::function<void(const Error&)> on_error) {
+  return [on_error = std::move(on_error)](const Outcome& outcome) {
+    if (const auto* error = std::get_if<Error>(&outcome)) {
+      on_error(*error);
+    } else {
+      std::ranges::for_each(std::get<Receipt>(outcome).warnings,
+                            [](auto& each) { spdlog::warn(each); });
     }
-  }
-
-  void print(std::size_t feed, const Dispatch& dispatch) {
-    const auto topic = filter_.topic_if_wanted(feed, dispatch.event);
-    if (!topic) {
-      return;
-    }
-    v1::Event event = wire::to_proto(dispatch.event, *topic);
-    event.set_run_id("render");
-    event.set_sequence(++sequences_[*topic]);
-    event.set_sent_at_ns(wire::to_ns(dispatch.due));
-    fmt::print("{}\n", wire::to_json(event));
-  }
-
- private:
-  words::TopicFilter filter_;
-  std::map<std::string, std::uint64_t> sequences_;
-};
-
-Order prepare_order(const v1::Command& command, const VirtualDevice& device) {
-  Prepared prepared =
-      prepare(command, device.timeline().clock, Decoding::to_the_end, device.repertoires());
-  for (const std::string& warning : prepared.warnings) {
-    spdlog::warn(warning);
-  }
-  return std::move(prepared.order);
+  };
 }
 
-FrameCount length_to_render(const RenderOptions& options, const Order& first, SampleRate rate) {
-  if (options.seconds) {
-    return rate.frames(Seconds{*options.seconds});
-  }
-  const auto& load = std::get<action::Load>(first.steps.at(0).action);
-  if (load.show || load.segment->length == kForever || load.loop.on || load.paused ||
-      !options.script.empty()) {
-    throw Error("say how much to render with --seconds");
-  }
-  return rate.frames(load.segment->length) + 1;
+/// Just past the last events of the music, as far as its lengths are known so far.
+Frame end_of_music(const VirtualDevice& device, SampleRate rate) {
+  const auto end = device.conductor().end_of_music(Frame{rate.frames(kLongestWholeRender)});
+  return end ? *end + 1 : throw Error("say how much to render with --seconds");
 }
 
 void refuse_to_overwrite_input(const std::string& out, const v1::Load& load,
@@ -91,11 +62,7 @@ class ScriptRunner {
         break;
       }
       device.run_to(frame);
-      try {
-        give(line, device);
-      } catch (const Error& error) {
-        fail(line, error);
-      }
+      give(line, device);
     }
     device.run_to(end);
     if (failure_) {
@@ -106,15 +73,12 @@ class ScriptRunner {
  private:
   void give(const ScriptLine& line, VirtualDevice& device) {
     if (line.command.has_click()) {
-      device.set_click(line.command.click());
+      device.engine().set_click(line.command.click());
     } else if (line.command.has_latency_ns()) {
-      throw Error("a render has no latency to set");
+      fail(line, Error("a render has no latency to set"));
     } else {
-      device.submit({prepare_order(line.command, device), [this, &line](const Outcome& outcome) {
-                       if (const auto* error = std::get_if<Error>(&outcome)) {
-                         fail(line, *error);
-                       }
-                     }});
+      device.submit(line.command,
+                    report_to([this, &line](const Error& error) { fail(line, error); }));
     }
   }
 
@@ -134,25 +98,37 @@ class ScriptRunner {
 
 void render(const DaemonConfig& config, const PlayOptions& music, const RenderOptions& options) {
   const SampleRate rate{config.device.rate > 0 ? config.device.rate : 48'000};
-  EventPrinter printer(options.topics);
+  const words::TopicFilter filter(options.topics);
   ScriptRunner script(options.script);
   std::optional<WavWriter> wav;
-  VirtualDevice device(
-      {rate, config.device.block > 0 ? config.device.block : 512, config.declick},
-      {.on_audio =
-           [&](Frame /*first*/, std::span<const float> stereo) {
-             if (wav) {
-               wav->write(stereo);
-             }
-           },
-       .on_event = [&](std::size_t feed, const Dispatch& event) { printer.print(feed, event); },
-       .on_warning = [](const std::string& warning) { spdlog::warn(warning); }});
-  printer.attach(device);
-  device.set_click(music.click);
+  VirtualDevice device({rate, config.device.block > 0 ? config.device.block : 512, config.declick},
+                       {.on_audio =
+                            [&](Frame /*first*/, std::span<const float> stereo) {
+                              if (wav) {
+                                wav->write(stereo);
+                              }
+                            },
+                        .on_event =
+                            [&](const Feeds::Message& message) {
+                              if (filter.wants(message.event.topic())) {
+                                fmt::print("{}\n", wire::to_json(message.event));
+                              }
+                            },
+                        .on_warning = [](const std::string& warning) { spdlog::warn(warning); }});
+  for (const std::string& prefix : filter.prefixes()) {
+    device.subscribe(prefix);
+  }
+  device.engine().set_click(music.click);
 
-  Order first = prepare_order(music.load.value(), device);
-  Conductor(rate, 0).submit(first);  // Throws for a bad loop before any file is written.
-  const FrameCount frames = length_to_render(options, first, rate);
+  // The music is loaded before any file is written.
+  std::optional<Error> failure;
+  device.submit(music.load.value(), report_to([&](const Error& error) { failure = error; }));
+  device.take_commands();
+  if (failure || (!options.seconds && !options.script.empty())) {
+    throw failure.value_or(Error("say how much to render with --seconds"));
+  }
+  Frame end =
+      options.seconds ? Frame{rate.frames(Seconds{*options.seconds})} : end_of_music(device, rate);
   if (!options.out.empty()) {
     refuse_to_overwrite_input(options.out, music.load->load(), options.script);
     for (const ScriptLine& line : script.lines()) {
@@ -161,10 +137,16 @@ void render(const DaemonConfig& config, const PlayOptions& music, const RenderOp
     if (LazyAudio::in_use(options.out)) {
       throw file_error(options.out, "--out would overwrite this input");
     }
-    wav.emplace(options.out, rate, frames);
+    wav.emplace(options.out, rate, end.index);
   }
-  device.submit({std::move(first), [](const Outcome& /*outcome*/) {}});
-  script.run(device, rate, Frame{frames});
+  // Decoding may show that a song is longer or shorter than it said.
+  while (!options.seconds && device.now() + rate.frames(kPlanReach) < end) {
+    device.run_to(
+        std::min(end - rate.frames(kPlanReach),
+                 device.now() + std::max((end - device.now()) / 2, rate.frames(kPlanReach))));
+    end = end_of_music(device, rate);
+  }
+  script.run(device, rate, end);
 }
 
 }  // namespace beatd::cli

@@ -3,7 +3,6 @@
 #include <google/protobuf/stubs/logging.h>
 
 #include "beatd/wire/convert.hpp"
-#include "server/queries.hpp"
 
 namespace beatd {
 namespace {
@@ -91,7 +90,7 @@ void Control::handle(const std::vector<zmq::message_t>& message) {
       hand_on(request, peer, envelope);
       return;
     }
-    reply = answer_query(request, state_, waveforms_);
+    reply = answer_query(request, state_, caches_);
   } catch (const Error& error) {
     reply.set_error(error.what());
   }

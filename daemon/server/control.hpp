@@ -4,7 +4,7 @@
 #include "server/accounts.hpp"
 #include "server/authenticator.hpp"
 #include "server/commander.hpp"
-#include "server/waveforms.hpp"
+#include "server/queries.hpp"
 
 namespace beatd {
 
@@ -42,7 +42,7 @@ class Control {
   Commander& commander_;
   Folders media_;
   Accounts accounts_;
-  Waveforms waveforms_;
+  QueryCaches caches_;
   std::shared_ptr<Outbox> outbox_;
   std::jthread thread_;
 };

@@ -46,13 +46,13 @@ Daemon::Daemon(const DaemonConfig& config)
         throw Error("the audio device does not ask for sound; try another, or --device null");
       }
       std::this_thread::sleep_for(1ms);
+      state_.update_clock();
     }
-    state_.describe([&, locked = platform::lock_memory()](v1::Status& status) {
-      status.set_events_endpoint(events_.endpoint());
-      status.set_keyed_events_endpoint(events_.keyed_endpoint());
-      status.set_realtime_audio(device_->is_realtime());
-      status.set_memory_locked(locked);
-    });
+    v1::Status& facts = state_.facts();
+    facts.set_events_endpoint(events_.endpoint());
+    facts.set_keyed_events_endpoint(events_.keyed_endpoint());
+    facts.set_realtime_audio(device_->is_realtime());
+    facts.set_memory_locked(platform::lock_memory());
     const std::scoped_lock lock(publisher_mutex_);
     publisher_ = std::make_unique<Publisher>(events_context_, events_, state_, *commander_);
   } catch (...) {
@@ -97,10 +97,10 @@ void Daemon::post(v1::Command command, Commander::Answer answer) {
   commander_->post(std::move(command), {}, std::move(answer));
 }
 
-v1::Receipt Daemon::command(v1::Command command, CommandContext terms) {
+v1::Receipt Daemon::command(v1::Command command, CommandContext context) {
   const auto answer = std::make_shared<std::promise<v1::Reply>>();
   auto future = answer->get_future();
-  commander_->post(std::move(command), std::move(terms),
+  commander_->post(std::move(command), std::move(context),
                    [answer](const v1::Reply& reply) { answer->set_value(reply); });
   const v1::Reply reply = future.get();
   if (reply.has_error()) {
@@ -119,7 +119,11 @@ void Daemon::fade_out() {
     return;
   }
   v1::Command stop_all;
-  for (const Player& player : state_.timeline().plan->players) {
+  const auto plan = state_.timeline().plan;
+  for (const Player& player : plan->players) {
+    if (player.removed) {
+      continue;
+    }
     v1::Command& stop = *stop_all.mutable_batch()->add_commands();
     stop.set_player(player.name);
     stop.mutable_stop();

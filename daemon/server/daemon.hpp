@@ -16,7 +16,7 @@ class Daemon {
   Daemon& operator=(const Daemon&) = delete;
 
   /// Carries out a command and waits for its receipt. Throws Error.
-  v1::Receipt command(v1::Command command, CommandContext terms = {});
+  v1::Receipt command(v1::Command command, CommandContext context = {});
   void post(v1::Command command, Commander::Answer answer);
   void announce_device_back() { publisher_->announce_device_back(); }
   void cancel_what_is_held() { publisher_->cancel_what_is_held(); }

@@ -15,15 +15,21 @@ constexpr Nanoseconds kDevicePatience = 180ms;
 LiveState::LiveState(Renderer& renderer, DeviceInfo device, Nanoseconds extra_latency)
     : renderer_(renderer),
       device_(std::move(device)),
-      clock_(device_.rate, device_.latency, extra_latency) {}
+      clock_(device_.rate, device_.latency, extra_latency),
+      extra_latency_(extra_latency) {}
 
-std::unique_lock<std::mutex> LiveState::lock_and_update() {
-  std::unique_lock lock(mutex_);
+void LiveState::update_clock() {
   while (const auto report = renderer_.take_report()) {
     clock_.observe(*report);
     latest_ = *report;
   }
-  return lock;
+  if (clock_.running()) {
+    clock_.set_extra_latency(extra_latency_,
+                             std::min(daemon_now(), clock_.map().time_of(latest_.first)));
+  }
+  shared_clock_.publish({clock_.map(), latest_, is_running(), clock_.device_latency(),
+                         clock_.extra_latency(), clock_.latency_estimated(),
+                         clock_.rate_error_ppm(), clock_.jitter(), clock_.dropouts()});
 }
 
 bool LiveState::is_running() const {
@@ -35,129 +41,94 @@ bool LiveState::is_running() const {
   const Nanoseconds buffered =
       clock_.device_latency() +
       nanoseconds(static_cast<double>(latest_.frames) / device_.rate.hertz);
-  const DaemonTime runs_dry = clock_.map().time_of(first_unrendered()) - clock_.extra_latency();
+  const DaemonTime runs_dry =
+      clock_.map().time_of(latest_.first + latest_.frames) - clock_.extra_latency();
   return now - latest_.woke_at < std::max(kDevicePatience, buffered + 50ms) &&
          now - runs_dry < kDevicePatience;
 }
 
-ExactFrame LiveState::heard_frame() const {
-  return is_running() ? clock_.map().frame_at(daemon_now()) : first_unrendered();
-}
+bool LiveState::ready() const { return music().plan && !shared_clock_.copy().map.lines.empty(); }
 
-bool LiveState::ready() {
-  const auto lock = lock_and_update();
-  return plan_ && clock_.running();
-}
-
-LiveState::Present LiveState::present() {
-  const auto lock = lock_and_update();
+LiveState::Present LiveState::present() const {
+  Clock clock = shared_clock_.copy();
   // A negative latency is the user's wish for events ahead of the driver's times.
-  Present now{
-      {plan_, clock_.map()},
-      is_running(),
-      clock_.map().time_of(first_unrendered()) - std::min(clock_.extra_latency(), Nanoseconds{})};
-  if (auto& lines = now.timeline.clock.lines; !now.device_running) {
-    const ClockLine halt{first_unrendered(), std::max(now.rendered_until, daemon_now() + 10ms),
+  const DaemonTime rendered_until =
+      clock.map.time_of(clock.first_unrendered()) - std::min(clock.extra_latency, Nanoseconds{});
+  if (auto& lines = clock.map.lines; !clock.device_running) {
+    const ClockLine halt{clock.first_unrendered(), std::max(rendered_until, daemon_now() + 10ms),
                          lines.back().ns_per_frame};
     std::erase_if(lines, [&](const ClockLine& line) { return line.first >= halt.first; });
     lines.push_back(halt);
   }
-  return now;
+  return {{Latest<Music>::Reader(music_)->plan, std::move(clock.map)},
+          clock.device_running,
+          rendered_until,
+          clock.dropouts,
+          clock.extra_latency};
 }
 
-bool LiveState::device_running() {
-  const auto lock = lock_and_update();
-  return is_running();
-}
-
-Conductor LiveState::conductor() {
-  std::unique_lock lock = lock_and_update();
-  const auto planned = conductor_;
-  const Frame frame = first_unrendered();
-  lock.unlock();
-  Conductor later = *planned;
-  later.advance(frame);
+Conductor LiveState::conductor() const {
+  Conductor later = *music().conductor;
+  later.advance(renderer_.next_frame());
   return later;
 }
 
-std::uint64_t LiveState::dropouts() {
-  const auto lock = lock_and_update();
-  return clock_.dropouts();
-}
-
-v1::Status LiveState::status() {
-  const auto lock = lock_and_update();
+v1::Status LiveState::status() const {
+  const Clock clock = shared_clock_.copy();
+  const Music now = music();
   v1::Status status = facts_;
   status.set_version(BEATD_VERSION);
-  status.set_run_id(plan_->run_id);
-  status.set_plan_version(plan_->version);
+  status.set_run_id(now.plan->run_id);
+  status.set_plan_version(now.plan->version);
   status.set_device(device_.name);
-  status.set_device_running(is_running());
+  status.set_device_running(clock.device_running);
   status.set_sample_rate(device_.rate.hertz);
-  status.set_block_frames(static_cast<std::int32_t>(latest_.frames));
-  status.set_device_latency_ns(clock_.device_latency().count());
-  status.set_extra_latency_ns(clock_.extra_latency().count());
-  status.set_latency_estimated(clock_.latency_estimated());
-  status.set_rate_error_ppm(clock_.rate_error_ppm());
-  status.set_callback_jitter_ns(clock_.jitter().count());
-  status.set_dropouts(clock_.dropouts());
+  status.set_block_frames(static_cast<std::int32_t>(clock.latest.frames));
+  status.set_device_latency_ns(clock.device_latency.count());
+  status.set_extra_latency_ns(extra_latency_.load().count());
+  status.set_latency_estimated(clock.latency_estimated);
+  status.set_rate_error_ppm(clock.rate_error_ppm);
+  status.set_callback_jitter_ns(clock.jitter.count());
+  status.set_dropouts(clock.dropouts);
   status.set_starved_blocks(renderer_.starved_blocks());
-  const ExactFrame heard = heard_frame();
-  for (const Player& player : plan_->players) {
-    auto& entry = *status.add_players();
-    entry.set_name(player.name);
-    entry.set_state(heard_state(player));
-    *entry.mutable_position() = wire::to_proto(position_at(player, heard));
-    entry.set_gain(player.gain.at(renderer_.next_frame()));
+  status.set_realtime_events(realtime_events_);
+  status.set_transit_ns(transit_.load().count());
+  const ExactFrame heard =
+      clock.device_running ? clock.map.frame_at(daemon_now()) : clock.first_unrendered();
+  for (const Player& player : now.plan->players) {
+    if (!player.removed) {
+      auto& entry = *status.add_players();
+      entry.set_name(player.name);
+      entry.set_state(now.state_at(player, heard.ceil()));
+      *entry.mutable_position() = wire::to_proto(position_at(player, heard));
+      entry.set_gain(player.gain.at(renderer_.next_frame()));
+    }
   }
   return status;
 }
 
-void LiveState::set_plan(std::shared_ptr<const Plan> plan, const Conductor& conductor) {
-  Repertoires repertoires = conductor.repertoires();
-  auto copy = std::make_shared<const Conductor>(conductor);
-  auto encoded = std::make_shared<const ScoreShelf>(*plan, shelf().get());
-  const std::scoped_lock lock(mutex_);
-  plan_.swap(plan);
-  shelf_.swap(encoded);
-  repertoires_.swap(repertoires);
-  conductor_.swap(copy);
+void LiveState::set_delivery(bool realtime, Nanoseconds transit) {
+  realtime_events_ = realtime;
+  transit_ = transit;
 }
 
-Repertoires LiveState::repertoires() {
-  const auto lock = lock_and_update();
-  Repertoires all = repertoires_;
-  for (const Player& player : plan_->players) {
-    all.at(player.name).state = heard_state(player);
-  }
-  return all;
+std::shared_ptr<const EncodedPlan> LiveState::set_plan(std::shared_ptr<const Plan> plan,
+                                                       std::shared_ptr<const Conductor> conductor) {
+  auto earlier = music_.latest().encoded;
+  auto encoded = std::make_shared<const EncodedPlan>(*plan, earlier.get());
+  music_.publish({std::move(plan), std::move(conductor), std::move(encoded)});
+  return earlier;
 }
 
-std::string LiveState::heard_state(const Player& player) const {
-  const Repertoire& planned_from = repertoires_.at(player.name);
-  const Frame heard = std::max(heard_frame().ceil(), plan_->made_at);
-  std::string state = planned_from.state;
-  for (const Notice& notice : player.notices) {
-    if (!notice.state.empty() && notice.frame > plan_->made_at && notice.frame <= heard) {
-      state = notice.state;
+std::string LiveState::Music::state_at(const Player& player, Frame frame) const {
+  const PlayerModel* model = conductor->players().find(player.name);
+  std::string state = model != nullptr ? model->sequence.state : "";
+  for (const TransportEvent& event : player.transport_events) {
+    if (event.frame > plan->made_at && event.frame <= frame && event.name == "state") {
+      state = event.payload.at("state");
     }
   }
   return state;
-}
-
-std::shared_ptr<const ScoreShelf> LiveState::shelf() {
-  const std::scoped_lock lock(mutex_);
-  return shelf_;
-}
-
-void LiveState::set_extra_latency(Nanoseconds latency) {
-  const auto lock = lock_and_update();
-  clock_.set_extra_latency(latency, std::min(daemon_now(), clock_.map().time_of(latest_.first)));
-}
-
-void LiveState::describe(const std::function<void(v1::Status&)>& change) {
-  const std::scoped_lock lock(mutex_);
-  change(facts_);
 }
 
 }  // namespace beatd

@@ -1,64 +1,91 @@
 #pragma once
 
-#include <mutex>
-
 #include "beatd/dispatcher.hpp"
+#include "beatd/latest.hpp"
 #include "beatd/v1/event.pb.h"
 #include "conductor/conductor.hpp"
 #include "devices/device.hpp"
-#include "server/score_shelf.hpp"
+#include "server/encoded_plan.hpp"
 
 namespace beatd {
 
-/// What the daemon's threads share: the accepted plan and the audio clock. Each call first takes
-/// in the callback's newest reports. [any thread but the audio thread]
+/// What the daemon's threads share: the accepted plan, which the engine thread writes, and the
+/// audio clock, which the publisher writes. Any thread may read them, and none takes a lock.
 class LiveState {
  public:
+  struct Music {
+    std::shared_ptr<const Plan> plan;
+    std::shared_ptr<const Conductor> conductor;  ///< From which the plan was made.
+    std::shared_ptr<const EncodedPlan> encoded;
+
+    /// The state of a player's show at a frame.
+    [[nodiscard]] std::string state_at(const Player& player, Frame frame) const;
+  };
   struct Present {
     Timeline timeline;
     bool device_running = false;
     DaemonTime rendered_until;  ///< What is heard from then on has not been rendered.
+    std::uint64_t dropouts = 0;
+    Nanoseconds extra_latency{};
   };
 
   LiveState(Renderer& renderer, DeviceInfo device, Nanoseconds extra_latency);
 
-  /// Whether there is a plan and a clock yet. Ask for nothing else until there is.
-  bool ready();
-  /// While the device is away, the clock stands at the first frame that has not been rendered.
-  Present present();
-  Timeline timeline() { return present().timeline; }
-  std::shared_ptr<const ScoreShelf> shelf();
-  Repertoires repertoires();
-  /// As it is at the first frame that has not been rendered.
-  Conductor conductor();
-  /// False once the callback has stopped coming, and until the clock has locked onto it again.
-  bool device_running();
-  std::uint64_t dropouts();
-  v1::Status status();
+  /// [the publisher, or until that runs, one other thread] Takes in the callback's newest reports.
+  void update_clock();
+  /// [the same, but before any thread reads the status] Sets what that says of other things.
+  v1::Status& facts() { return facts_; }
+  /// [the publisher]
+  void set_delivery(bool realtime, Nanoseconds transit);
+  /// [the engine thread] Returns what it replaces.
+  std::shared_ptr<const EncodedPlan> set_plan(std::shared_ptr<const Plan> plan,
+                                              std::shared_ptr<const Conductor> conductor);
+  /// It takes effect at the next update_clock().
+  void set_extra_latency(Nanoseconds latency) { extra_latency_ = latency; }
 
-  /// [engine thread] Encodes it for clients, which can take a while for a new score.
-  void set_plan(std::shared_ptr<const Plan> plan, const Conductor& conductor);
-  void set_extra_latency(Nanoseconds latency);
-  /// Sets what the status says of other things than the music and its clock.
-  void describe(const std::function<void(v1::Status&)>& change);
+  /// Whether there is a plan and a clock yet. Ask for nothing else until there is.
+  [[nodiscard]] bool ready() const;
+  /// While the device is away, the clock stands at the first frame that has not been rendered.
+  [[nodiscard]] Present present() const;
+  [[nodiscard]] Timeline timeline() const { return present().timeline; }
+  [[nodiscard]] Music music() const { return music_.copy(); }
+  /// As it is at the first frame that has not been rendered.
+  [[nodiscard]] Conductor conductor() const;
+  /// False once the callback has stopped coming, and until the clock has locked onto it again.
+  [[nodiscard]] bool device_running() const {
+    return Latest<Clock>::Reader(shared_clock_)->device_running;
+  }
+  [[nodiscard]] v1::Status status() const;
 
  private:
-  std::unique_lock<std::mutex> lock_and_update();
-  [[nodiscard]] std::string heard_state(const Player& player) const;
+  /// What the audio clock last said.
+  struct Clock {
+    ClockMap map{};
+    CallbackReport latest{};
+    bool device_running = true;
+    Nanoseconds device_latency{};
+    Nanoseconds extra_latency{};
+    bool latency_estimated = false;
+    double rate_error_ppm = 0;
+    Nanoseconds jitter{};
+    std::uint64_t dropouts = 0;
+
+    [[nodiscard]] Frame first_unrendered() const { return latest.first + latest.frames; }
+  };
+
   [[nodiscard]] bool is_running() const;
-  [[nodiscard]] Frame first_unrendered() const { return latest_.first + latest_.frames; }
-  [[nodiscard]] ExactFrame heard_frame() const;
 
   Renderer& renderer_;
   const DeviceInfo device_;
-  std::mutex mutex_;
+  v1::Status facts_;
   AudioClock clock_;
   CallbackReport latest_;
-  std::shared_ptr<const Plan> plan_;
-  std::shared_ptr<const ScoreShelf> shelf_;
-  Repertoires repertoires_;
-  std::shared_ptr<const Conductor> conductor_;
-  v1::Status facts_;
+
+  Latest<Clock> shared_clock_;
+  Latest<Music> music_;
+  std::atomic<Nanoseconds> extra_latency_;
+  std::atomic<Nanoseconds> transit_{};
+  std::atomic<bool> realtime_events_{false};
 };
 
 }  // namespace beatd

@@ -30,10 +30,13 @@ Publisher::Publisher(zmq::context_t& context, wire::Listener& events, LiveState&
       state_(state),
       commander_(commander),
       doorbell_(context),
-      feeds_(daemon_now()),
       transit_(events.endpoint()),
-      extra_latency_ns_(state.status().extra_latency_ns()),
-      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+      extra_latency_(state.present().extra_latency) {
+  for (const Selector& plain : musical_selectors()) {
+    feeds_.always_send(plain.kind, state.timeline(), daemon_now());
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
 
 Publisher::~Publisher() {
   thread_.request_stop();
@@ -51,11 +54,11 @@ void Publisher::cancel_what_is_held() {
 }
 
 void Publisher::run(const std::stop_token& stop) {
-  state_.describe([realtime = platform::make_thread_punctual()](v1::Status& status) {
-    status.set_realtime_events(realtime);
-  });
+  const bool realtime = platform::make_thread_punctual();
   while (!stop.stop_requested()) {
     doorbell_.clear();
+    state_.update_clock();
+    state_.set_delivery(realtime, transit_.usual());
     const LiveState::Present present = state_.present();
     send_plan_if_new();
     report_changes(present);
@@ -83,7 +86,7 @@ DaemonTime Publisher::send_due_events(const LiveState::Present& present) {
   const auto half_frame = nanoseconds(0.5 / present.timeline.plan->rate.hertz);
   const DaemonTime reach = std::min(wanted, present.rendered_until - half_frame);
   for (auto& message : feeds_.poll(present.timeline, reach)) {
-    platform::wait_precisely(steady_time(message.due - transit));
+    platform::wait_precisely(steady_time(message.source.due - transit));
     send(message.event);
   }
   const DaemonTime due = feeds_.next_due(present.timeline.clock) - ahead;
@@ -126,18 +129,17 @@ void Publisher::report_changes(const LiveState::Present& present) {
     send_status(running ? "device_back" : "device_lost");
     spdlog::warn(running ? "the audio device is running again" : "the audio device has stopped");
     if (!running) {
-      send_at_once(feeds_.hold(*timeline.plan, timeline.clock.lines.back().first, daemon_now()));
+      send_at_once(feeds_.hold(timeline.clock.lines.back().first, daemon_now()));
     }
   }
   if (handing_over_.exchange(false)) {
-    send_at_once(feeds_.abandon(*timeline.plan, daemon_now()));
+    send_at_once(feeds_.abandon(daemon_now()));
   }
-  if (const auto dropouts = state_.dropouts(); dropouts != dropouts_) {
-    dropouts_ = dropouts;
+  if (std::exchange(dropouts_, present.dropouts) != present.dropouts) {
     send_status("dropout");
   } else if (timeline.clock.jumps != clock_jumps_) {
-    const auto latency = state_.status().extra_latency_ns();
-    send_status(std::exchange(extra_latency_ns_, latency) != latency ? "latency" : "heartbeat");
+    const Nanoseconds latency = present.extra_latency;
+    send_status(std::exchange(extra_latency_, latency) != latency ? "latency" : "heartbeat");
   } else if (is_heartbeat_due(timeline.clock)) {
     send_status("heartbeat");
   }
@@ -152,14 +154,12 @@ bool Publisher::is_heartbeat_due(const ClockMap& clock) const {
 }
 
 void Publisher::send_status(const std::string& name, const Payload& payload) {
-  state_.describe([&](v1::Status& status) { status.set_transit_ns(transit_.usual().count()); });
   const LiveState::Present present = state_.present();
   v1::Event event;
   event.set_topic(std::string(words::kStatusTopic));
   event.set_kind(v1::Event::STATUS);
   event.set_name(name);
   *event.mutable_status() = state_.status();
-  event.mutable_status()->set_device_running(present.device_running);
   event.mutable_payload()->insert(payload.begin(), payload.end());
   event.set_run_id(event.status().run_id());
   event.set_sequence(++status_sequence_);
@@ -174,17 +174,18 @@ void Publisher::send_status(const std::string& name, const Payload& payload) {
 }
 
 void Publisher::send_plan_if_new() {
-  const auto shelf = state_.shelf();
-  if (std::exchange(plan_version_, shelf->plan.version()) == shelf->plan.version()) {
+  const auto encoded = state_.music().encoded;
+  const v1::Plan& plan = encoded->message();
+  if (std::exchange(plan_version_, plan.version()) == plan.version()) {
     return;
   }
   v1::Event event;
   event.set_topic(std::string(words::kPlanTopic));
   event.set_kind(v1::Event::PLAN);
-  event.set_run_id(shelf->plan.run_id());
+  event.set_run_id(plan.run_id());
   event.set_sequence(++plan_sequence_);
   event.set_id(fmt::format("{}/plan/{}", event.run_id(), plan_version_));
-  *event.mutable_plan() = shelf->plan;
+  *event.mutable_plan() = plan;
   *event.mutable_clock() = wire::to_proto(state_.timeline().clock);
   send(event);
 }

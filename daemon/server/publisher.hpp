@@ -57,7 +57,7 @@ class Publisher {
   std::uint64_t plan_sequence_ = 0;
   std::uint64_t clock_jumps_ = 0;
   std::uint64_t dropouts_ = 0;
-  std::int64_t extra_latency_ns_;
+  Nanoseconds extra_latency_;
   bool device_running_ = true;
   std::jthread thread_;
 };

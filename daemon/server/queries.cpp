@@ -30,13 +30,12 @@ const Player& player_named(const Plan& plan, std::string_view name) {
 }
 
 template <class Message>
-void list_controls(const Repertoire& repertoire, Message& out) {
-  for (const auto& [name, target] : repertoire.show->states) {
+void list_controls(const PlayerModel& player, Message& out) {
+  for (const auto& [name, target] : player.show().states) {
     out.add_states(name);
   }
-  for (const auto& [name, parameter] : repertoire.show->parameters) {
-    (*out.mutable_parameters())[name] =
-        repertoire.parameters.contains(name) ? repertoire.parameters.at(name) : parameter.value;
+  for (const auto& [name, parameter] : player.show().parameters) {
+    (*out.mutable_parameters())[name] = player.controls.value_of(player.show(), name);
   }
 }
 
@@ -57,42 +56,19 @@ void list_segment(const Segment& segment, v1::Catalogue::Segment& out) {
   }
 }
 
-}  // namespace
-
-v1::Catalogue catalogue_of(const std::string& player, const Repertoires& repertoires) {
-  const Repertoire& repertoire = named(repertoires, "player", player.empty() ? "main" : player);
-  v1::Catalogue out;
-  out.set_state(repertoire.state);
-  if (!repertoire.show) {
-    if (repertoire.segment) {
-      list_segment(*repertoire.segment, *out.add_segments());
-    }
-    return out;
-  }
-  list_controls(repertoire, out);
-  for (const auto& [name, segment] : repertoire.show->segments) {
-    list_segment(*segment, *out.add_segments());
-  }
-  for (const auto& [name, stinger] : repertoire.show->stingers) {
-    list_segment(*stinger.segment, *out.add_stingers());
-  }
-
-  return out;
-}
-
-v1::Overview answer(const v1::OverviewQuery& query, const Timeline& timeline,
-                    const Repertoires& repertoires, Waveforms& waveforms, DaemonTime now) {
-  const Player& player = player_named(*timeline.plan, query.player());
-  const Repertoire& repertoire = named(repertoires, "player", player.name);
+v1::Overview answer(const v1::OverviewQuery& query, const LiveState::Music& music, ExactFrame heard,
+                    Waveforms& waveforms) {
+  const Player& player = player_named(*music.plan, query.player());
   v1::Overview out;
-  out.set_state(repertoire.state);
-  if (repertoire.show) {
-    list_controls(repertoire, out);
-    for (const auto& [name, stinger] : repertoire.show->stingers) {
+  out.set_state(music.state_at(player, heard.ceil()));
+  if (const PlayerModel* model = music.conductor->players().find(player.name);
+      model != nullptr && !model->library.empty()) {
+    list_controls(*model, out);
+    for (const auto& [name, stinger] : model->show().stingers) {
       out.add_stingers(name);
     }
   }
-  const Voice* voice = player.voice_at(timeline.clock.frame_at(now));
+  const Voice* voice = player.voice_at(heard);
   if (voice == nullptr) {
     return out;
   }
@@ -108,6 +84,46 @@ v1::Overview answer(const v1::OverviewQuery& query, const Timeline& timeline,
     out.set_peaks_per_second(waveform->per_second);
     if (waveform->id != query.known_waveform()) {
       out.set_peaks(waveform->peaks);
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+v1::Catalogue catalogue_of(const PlayerModel& player) {
+  v1::Catalogue out;
+  if (player.library.empty()) {
+    return out;
+  }
+  out.set_state(player.sequence.state);
+  list_controls(player, out);
+  for (const auto& [id, as_read] : player.show().segments) {
+    list_segment(*player.library.segment(id), *out.add_segments());
+  }
+  for (const auto& [name, stinger] : player.show().stingers) {
+    list_segment(*stinger.segment, *out.add_stingers());
+  }
+  return out;
+}
+
+v1::Pending pending_of(const std::string& player, const Conductor& conductor,
+                       const ClockMap& clock) {
+  if (!player.empty()) {
+    static_cast<void>(conductor.players().at(player));
+  }
+  v1::Pending out;
+  for (const auto& [id, order, frame] : conductor.pending()) {
+    if (player.empty() || order->addresses(player)) {
+      v1::Pending::Entry& entry = *out.add_commands();
+      entry.set_id(id);
+      for (const std::string& name : order->players()) {
+        entry.add_players(name);
+      }
+      entry.set_command(order->summary);
+      entry.set_held(!frame);
+      entry.set_frame(frame.value_or(Frame{}).index);
+      entry.set_heard_at_ns(frame ? wire::to_ns(clock.time_of(*frame)) : 0);
     }
   }
   return out;
@@ -141,21 +157,10 @@ v1::Judgement answer(const v1::JudgeQuery& query, const Timeline& timeline, Daem
   if (!judgement) {
     throw Error(fmt::format("'{}' has no event within 10 s of that time", words::printable(topic)));
   }
-  v1::Judgement reply = wire::to_proto(*judgement);
-  reply.mutable_target()->set_run_id(timeline.plan->run_id);
-  return reply;
+  return wire::to_proto(*judgement);
 }
 
-v1::ScorePage answer(const v1::ScoreQuery& query, const ScoreShelf& shelf) {
-  constexpr std::size_t kPageBytes = 256'000;
-  const std::string& bytes = shelf.bytes_of(query.hash());
-  v1::ScorePage page;
-  page.set_data(bytes.substr(std::min<std::size_t>(query.offset(), bytes.size()), kPageBytes));
-  page.set_total_size(bytes.size());
-  return page;
-}
-
-v1::Reply answer_query(const v1::Request& request, LiveState& state, Waveforms& waveforms) {
+v1::Reply answer_query(const v1::Request& request, const LiveState& state, QueryCaches& caches) {
   v1::Reply reply;
   if (request.has_position()) {
     *reply.mutable_position() = answer(request.position(), state.timeline(), daemon_now());
@@ -167,17 +172,23 @@ v1::Reply answer_query(const v1::Request& request, LiveState& state, Waveforms& 
     *reply.mutable_judgement() = answer(request.judge(), state.timeline(), daemon_now());
   } else if (request.has_snapshot()) {
     const LiveState::Present present = state.present();
-    *reply.mutable_snapshot()->mutable_plan() = state.shelf()->plan;
+    *reply.mutable_snapshot()->mutable_plan() = state.music().encoded->message();
     *reply.mutable_snapshot()->mutable_clock() = wire::to_proto(present.timeline.clock);
     *reply.mutable_snapshot()->mutable_status() = state.status();
     reply.mutable_snapshot()->mutable_status()->set_device_running(present.device_running);
   } else if (request.has_catalogue()) {
-    *reply.mutable_catalogue() = catalogue_of(request.catalogue(), state.repertoires());
+    const std::string name(request.catalogue().empty() ? words::kDefaultPlayer
+                                                       : request.catalogue());
+    *reply.mutable_catalogue() = catalogue_of(state.conductor().players().at(name));
+  } else if (request.has_pending()) {
+    *reply.mutable_pending() =
+        pending_of(request.pending(), state.conductor(), state.timeline().clock);
   } else if (request.has_overview()) {
     *reply.mutable_overview() =
-        answer(request.overview(), state.timeline(), state.repertoires(), waveforms, daemon_now());
+        answer(request.overview(), state.music(), state.timeline().clock.frame_at(daemon_now()),
+               caches.waveforms);
   } else if (request.has_score()) {
-    *reply.mutable_score() = answer(request.score(), *state.shelf());
+    *reply.mutable_score() = caches.parts.answer(request.score(), *state.music().encoded);
   } else {
     throw Error("the request asks for nothing that this daemon knows");
   }

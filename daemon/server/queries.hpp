@@ -7,15 +7,20 @@
 /// Answers to every request but a command. They throw Error.
 namespace beatd {
 
-v1::Reply answer_query(const v1::Request& request, LiveState& state, Waveforms& waveforms);
+/// What the control thread keeps from one query to the next.
+struct QueryCaches {
+  Waveforms waveforms;
+  PartPager parts;
+};
 
-// These are pure functions of the timeline.
+v1::Reply answer_query(const v1::Request& request, const LiveState& state, QueryCaches& caches);
 
-v1::Overview answer(const v1::OverviewQuery& query, const Timeline& timeline,
-                    const Repertoires& repertoires, Waveforms& waveforms, DaemonTime now);
+// These are pure functions of their arguments.
 v1::PositionReply answer(const v1::PositionQuery& query, const Timeline& timeline, DaemonTime now);
 v1::Judgement answer(const v1::JudgeQuery& query, const Timeline& timeline, DaemonTime now);
-v1::Catalogue catalogue_of(const std::string& player, const Repertoires& repertoires);
-v1::ScorePage answer(const v1::ScoreQuery& query, const ScoreShelf& shelf);
+v1::Catalogue catalogue_of(const PlayerModel& player);
+/// Of one player, or of all if the name is empty.
+v1::Pending pending_of(const std::string& player, const Conductor& conductor,
+                       const ClockMap& clock);
 
 }  // namespace beatd

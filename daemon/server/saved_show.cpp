@@ -4,6 +4,7 @@
 
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
+#include "runtime/saving.hpp"
 
 namespace beatd {
 namespace {
@@ -23,11 +24,12 @@ v1::Command load_command(const v1::SavedPlayer& player) {
   return command;
 }
 
-bool has_music(const Repertoires& repertoires, const std::string& player) {
-  return repertoires.contains(player) && repertoires.at(player).origin != nullptr;
-}
-
 }  // namespace
+
+bool has_music(const Conductor& conductor, const std::string& player) {
+  const PlayerModel* found = conductor.players().find(player);
+  return found != nullptr && !found->library.empty();
+}
 
 v1::Load as_saved(v1::Load load) {
   v1::Command command;
@@ -50,13 +52,13 @@ v1::SavedShow ShowSaver::save() {
     show.set_click(!click_);
   }
   const Conductor conductor = daemon_.state().conductor();
-  conductor.save(show);
+  beatd::save(conductor, show);
   show.set_next_command_id(std::max(show.next_command_id(), first_id_));
   for (v1::SavedPlayer& player : *show.mutable_players()) {
     *player.mutable_load() = as_saved(player.load());
   }
   for (const v1::SavedPlayer& player : stranded_) {
-    if (!has_music(conductor.repertoires(), player.name())) {
+    if (!has_music(conductor, player.name())) {
       *show.add_players() = player;
     }
   }
@@ -85,7 +87,7 @@ void ShowSaver::retry() {
   if (stranded_.empty() || daemon_now() < next_try_) {
     return;
   }
-  const Repertoires now = daemon_.state().repertoires();
+  const Conductor now = daemon_.state().conductor();
   std::erase_if(stranded_, [&](const auto& player) { return has_music(now, player.name()); });
   restore_players(std::exchange(stranded_, {}), true);
 }
@@ -115,12 +117,12 @@ v1::Receipt ShowSaver::restore_players(std::vector<v1::SavedPlayer> players, boo
 }
 
 v1::Receipt ShowSaver::load_paused(const v1::SavedPlayer& player) {
-  CommandContext from_its_place = terms(player.confined());
+  CommandContext from_its_place = context_for(player.confined());
   from_its_place.saved = std::make_shared<const v1::SavedPlayer>(player);
   try {
     return daemon_.command(load_command(player), from_its_place);
   } catch (const Error& error) {
-    v1::Receipt receipt = daemon_.command(load_command(player), terms(player.confined()));
+    v1::Receipt receipt = daemon_.command(load_command(player), context_for(player.confined()));
     spdlog::warn("player '{}' starts from the top: {}", words::printable(player.name()),
                  error.what());
     return receipt;
@@ -128,7 +130,7 @@ v1::Receipt ShowSaver::load_paused(const v1::SavedPlayer& player) {
 }
 
 void ShowSaver::say_again(const v1::SavedShow::Waiting& waiting) {
-  CommandContext as_before = terms(true);
+  CommandContext as_before = context_for(true);
   as_before.ids.own = waiting.id();
   try {
     daemon_.command(waiting.command(), as_before);
@@ -137,7 +139,7 @@ void ShowSaver::say_again(const v1::SavedShow::Waiting& waiting) {
   }
 }
 
-CommandContext ShowSaver::terms(bool confined) const {
+CommandContext ShowSaver::context_for(bool confined) const {
   const Folders& media = daemon_.config().media;
   return {.folders = confined && !media.empty() ? std::optional(media) : std::nullopt,
           .ids = {.first_free = first_id_}};

@@ -10,6 +10,8 @@ constexpr std::uint32_t kResumeVersion = 1;
 /// With its paths in one spelling that any process can use, and that is always UTF-8.
 v1::Load as_saved(v1::Load load);
 
+bool has_music(const Conductor& conductor, const std::string& player);
+
 /// Saves where a daemon's show stands, and goes on from there. [the main thread]
 class ShowSaver {
  public:
@@ -29,7 +31,7 @@ class ShowSaver {
   v1::Receipt restore_players(std::vector<v1::SavedPlayer> players, bool quietly);
   v1::Receipt load_paused(const v1::SavedPlayer& player);
   void say_again(const v1::SavedShow::Waiting& waiting);
-  [[nodiscard]] CommandContext terms(bool confined) const;
+  [[nodiscard]] CommandContext context_for(bool confined) const;
 
   Daemon& daemon_;
   bool click_;

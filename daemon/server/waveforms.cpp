@@ -1,7 +1,6 @@
 #include "server/waveforms.hpp"
 
 #include "beatd/error.hpp"
-#include "beatd/wire/plans.hpp"
 #include "media/decoder.hpp"
 
 namespace beatd {
@@ -43,7 +42,7 @@ Waveform outline(const std::stop_token& stop, const std::vector<std::string>& pa
   for (const float peak : peaks) {
     waveform.peaks += static_cast<char>(std::lround(std::min(peak, 1.0F) * 255));
   }
-  waveform.id = wire::hash_of(waveform.peaks);
+  waveform.id = hash_of(waveform.peaks);
   return waveform;
 }
 
@@ -53,10 +52,7 @@ const Waveform* Waveforms::find(const Segment& segment) {
   std::vector<std::string> paths;
   std::string files;
   for (const Stem& stem : segment.stems) {
-    std::error_code missing;
-    const auto changed =
-        std::filesystem::last_write_time(paths.emplace_back(stem.audio->path()), missing);
-    files += paths.back() + '\n' + std::to_string(changed.time_since_epoch().count());
+    files += paths.emplace_back(stem.audio->path()) + '\n' + std::to_string(stem.audio->version());
   }
   const auto ready = [](const Entry& entry) {
     return entry.waveform.wait_for(std::chrono::seconds{0}) == std::future_status::ready;

@@ -1,20 +1,33 @@
 #include "conductor/arrangement.hpp"
 
+#include <algorithm>
+
 #include "beatd/position.hpp"
 
 namespace beatd {
 
-Arrangement::Arrangement(std::string name, SampleRate rate, FrameCount declick)
-    : player{.name = std::move(name), .transport = Transport{rate}}, declick_(declick) {}
+void cut_voice(Voice& voice, const Transport& transport, Frame frame, Voice::Closing closing) {
+  voice.end = transport.time_at(frame);
+  voice.events_to = std::min(voice.events_to, voice.to());
+  voice.closing = closing;
+  voice.sound.rings_out = false;
+  voice.cut_at = frame;
+}
+
+Fade declick_fade(const Transport& transport, Frame frame, FrameCount declick) {
+  const Motion& motion = transport.motion_at(frame);
+  const double seconds = to_seconds(transport.rate().duration(declick));
+  return {transport.time_at(frame),
+          song_time(motion.paused ? 0 : seconds * motion.speed_at(frame))};
+}
 
 bool Arrangement::stopped(Frame frame) const {
   return player.voices.empty() || (last().end <= time_at(frame) && !last().goes_on());
 }
 
-Fade Arrangement::declick_fade(Frame frame) const {
-  const Motion& span = player.transport.motion_at(frame);
-  const double seconds = to_seconds(player.transport.rate().duration(declick_));
-  return {time_at(frame), song_time(span.paused ? 0 : seconds * span.speed_at(frame))};
+std::size_t Arrangement::overlays_after(PlayerTime time) const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(player.overlays, [&](const Voice& each) { return each.end > time; }));
 }
 
 void Arrangement::append(Voice voice) {
@@ -25,43 +38,16 @@ void Arrangement::append(Voice voice) {
   player.voices.push_back(std::move(voice));
 }
 
-void Arrangement::cut_voice(Voice& voice, Frame frame, Voice::Closing closing) const {
-  voice.end = time_at(frame);
-  voice.events_to = std::min(voice.events_to, voice.to());
-  voice.closing = closing;
-  voice.cut_at = frame;
-}
-
-void Arrangement::cut(Frame frame, Voice::Closing closing, std::optional<SongTime> ring_out) {
-  if (stopped(frame)) {
-    return;
-  }
-  const PlayerTime now = time_at(frame);
-  if (waiting(frame)) {
+void Arrangement::cut(Frame frame, Voice::Closing closing) {
+  if (in_gap(frame)) {
     std::erase_if(player.overlays,
                   [&](const Voice& each) { return each.occurrence == last().occurrence; });
-    player.voices.pop_back();
-    last().closing = Voice::Closing::end;
+    last().start = time_at(frame);
+    last().placed_at = frame;
+  } else if (stopped(frame)) {
     return;
   }
-  const Segment& segment = *last().segment;
-  const SongTime fade = ring_out.value_or(SongTime::zero());
-  const bool at_exit = ring_out && segment.exit < segment.length &&
-                       std::chrono::abs(last().song_time(now) - segment.exit) <= kSeamGrace;
-  Voice going = last();
-  cut_voice(last(), frame, closing);
-  if (fade > SongTime::zero()) {
-    going.role = Voice::Role::fade;
-    going.from = going.song_time(now);
-    going.start = now;
-    going.end = now + fade;
-    going.sound.fade_out = {now, fade, true};
-    player.overlays.push_back(std::move(going));
-  } else if (at_exit) {
-    add_post_exit(last());
-  } else {
-    leave_tail(going, player.transport.motion_at(frame), frame);
-  }
+  cut_voice(last(), player.transport, frame, closing);
 }
 
 void Arrangement::cut_overlays(Frame frame) {
@@ -69,106 +55,55 @@ void Arrangement::cut_overlays(Frame frame) {
   std::erase_if(player.overlays, [&](const Voice& each) { return each.start >= now; });
   for (Voice& overlay : player.overlays) {
     if (overlay.end > now) {
-      leave_tail(overlay, player.transport.motion_at(frame), frame);
-      cut_voice(overlay, frame, Voice::Closing::cut);
+      cut_voice(overlay, player.transport, frame, Voice::Closing::cut);
     }
   }
-}
-
-void Arrangement::pause(Frame frame) {
-  if (!stopped(frame) && !waiting(frame)) {
-    leave_tail(last(), player.transport.motion_at(frame), frame);
+  if (!player.voices.empty() && last().cut_at == frame) {
+    last().sound.rings_out = false;
   }
-  player.transport.set_paused(frame, true);
 }
 
-void Arrangement::leave_tail(const Voice& voice, Motion motion, Frame frame) {
-  const bool unheard = voice.placed_at == frame && voice.start == time_at(frame);
-  if (declick_ == 0 || motion.paused || motion.resumed_at == frame || unheard) {
+void Arrangement::ring_out(SongTime fade) {
+  const Segment& segment = *last().segment;
+  const SongTime from = last().to();
+  const bool at_post_exit =
+      segment.exit < segment.length && std::chrono::abs(from - segment.exit) <= kSeamGrace;
+  const bool more_audio = from < segment.length || last().sound.loop_after;
+  if (segment.stems.empty() || !more_audio || (fade == SongTime::zero() && !at_post_exit)) {
     return;
   }
-  motion.speed = motion.speed_at(frame);
-  motion.acceleration = 0;
-  motion.time = time_at(frame);
-  motion.first = frame;
-  player.tails.push_back({voice, motion});
-}
-
-void Arrangement::add_overlay(Voice voice) {
-  if (const auto late = late_starts_.find(voice.occurrence);
-      late != late_starts_.end() && late->second.start > voice.start) {
-    voice.events_from = voice.from = voice.song_time(late->second.start);
-    voice.start = late->second.start;
-    voice.sound.fade_in = voice.sound.fade_in.equal_power ? voice.sound.fade_in : late->second;
+  Voice voice = last();
+  voice.from = from;
+  voice.start = voice.end;
+  voice.closing = Voice::Closing::end;
+  voice.cut_at = {};
+  if (fade > SongTime::zero()) {
+    voice.role = Voice::Role::fade;
+    voice.end = voice.start + fade;
+    voice.sound.fade_out = {voice.start, fade, true};
+  } else {
+    voice.role = Voice::Role::post_exit;
+    voice.end = segment.length == kForever ? kNever : voice.player_time(segment.length);
+    voice.events_from = segment.exit + kSeamGrace;
+    voice.events_to = kForever;
+    voice.sound.loop_after.reset();
   }
-  if (voice.start < voice.end) {
-    player.overlays.push_back(std::move(voice));
-  }
+  player.overlays.push_back(std::move(voice));
+  last().sound.rings_out = true;
 }
 
 void Arrangement::add_pre_entry() {
-  if (const auto late = late_starts_.find(last().occurrence);
-      late != late_starts_.end() && !last().sound.fade_in.equal_power) {
-    last().sound.fade_in = late->second;
+  if (last().from != last().segment->entry || last().from <= SongTime::zero()) {
+    return;
   }
-  Voice voice = last();
-  voice.role = Voice::Role::edge;
+  Voice& voice = player.overlays.emplace_back(last());
+  voice.role = Voice::Role::pre_entry;
   voice.events_to = voice.events_from;
   voice.end = voice.start;
   voice.start -= voice.from;
   voice.events_from = voice.from = SongTime::zero();
   voice.closing = Voice::Closing::end;
-  add_overlay(std::move(voice));
-}
-
-void Arrangement::add_post_exit(Voice voice) {
-  if (voice.segment->stems.empty()) {
-    return;
-  }
-  voice.role = Voice::Role::edge;
-  voice.from = voice.to();
-  voice.start = voice.end;
-  voice.end = voice.segment->length == kForever ? kNever : voice.player_time(voice.segment->length);
-  voice.events_from = voice.from + kSeamGrace;
-  voice.events_to = kForever;
-  voice.closing = Voice::Closing::end;
   voice.sound.loop_after.reset();
-  add_overlay(std::move(voice));
-}
-
-void Arrangement::reconcile(const Player& before, const Player& after, Frame frame) {
-  const PlayerTime now = time_at(frame);
-  const auto missing_from = [&](const Player& other, const Voice& voice) {
-    return voice.start < now && now <= voice.end &&
-           std::ranges::none_of(other.overlays, [&](const Voice& each) {
-             return each.occurrence == voice.occurrence && each.role == voice.role &&
-                    each.song_time(now) == voice.song_time(now);
-           });
-  };
-  for (const Voice& voice : before.overlays) {
-    if (now < voice.end && missing_from(after, voice)) {
-      leave_tail(voice, before.transport.motion_at(frame), frame);
-      cut_voice(player.overlays.emplace_back(voice), frame, Voice::Closing::cut);
-    }
-  }
-  for (const Voice& voice : after.overlays) {
-    if (missing_from(before, voice)) {
-      late_starts_[voice.occurrence] = declick_fade(frame);
-    }
-  }
-}
-
-void Arrangement::finish() {
-  const auto& spans = player.transport.motions();
-  for (std::size_t at = 1; at < spans.size(); ++at) {
-    const Motion& span = spans[at];
-    for (const Voice& overlay : player.overlays) {
-      const bool cut_later = overlay.end == span.time && overlay.cut_at > span.first;
-      if (span.paused && overlay.start < span.time && (span.time < overlay.end || cut_later)) {
-        leave_tail(overlay, spans[at - 1], span.first);
-      }
-    }
-  }
 }
 
 void Arrangement::forget_before(Frame frame) {
@@ -178,11 +113,6 @@ void Arrangement::forget_before(Frame frame) {
   }
   const PlayerTime time = time_at(frame);
   std::erase_if(player.overlays, [&](const Voice& overlay) { return overlay.end < time; });
-  std::erase_if(late_starts_, [&](const auto& late) {
-    return late.second.start + std::chrono::minutes{10} < time;
-  });
-  std::erase_if(player.notices, [&](const Notice& notice) { return notice.frame < frame; });
-  std::erase_if(player.tails, [&](const Tail& tail) { return tail.motion.first < frame; });
   player.transport.forget_before(frame);
   player.gain.forget_before(frame);
   for (auto& [name, layer] : player.layers) {

@@ -2,225 +2,191 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <utility>
-
-#include "beatd/wire/commands.hpp"
 #include "conductor/aim.hpp"
+#include "conductor/continuity.hpp"
 
 namespace beatd {
 namespace {
 
-constexpr std::size_t kMaxPlayers = 64;
-constexpr std::size_t kMaxPending = 256;
-/// How far ahead a command may land.
-constexpr std::chrono::minutes kLongestWait{10};
-void check_player_name(const std::string& name) {
-  const auto bad = [](unsigned char c) { return c == '/' || c <= ' '; };
-  if (name.empty() || name.size() > 64 || std::ranges::any_of(name, bad)) {
-    throw Error("a player's name must be 1 to 64 bytes long, with no slash or space");
-  }
-}
+constexpr std::size_t kMaxWaiting = 256;
+/// A plan is used for a while, and must still reach kPlanReach ahead at the end of that.
+constexpr auto kPlanned = kPlanReach + std::chrono::seconds{4};
 
-std::string boundary_text(const Selector& boundary) {
-  if (boundary.kind == EventKind::cue) {
-    return boundary.name.empty() ? "cue" : "cue '" + words::printable(boundary.name) + "'";
+/// Where an order will land. Empty if a pause holds it. Throws Error if it would not land even
+/// then.
+std::optional<Frame> try_out(Performance& trial, OrderId id, const Order& order, FrameCount wait) {
+  if (const auto frame = trial.run_until_landed(id, trial.now() + wait)) {
+    return frame;
   }
-  return boundary.kind == EventKind::segment ? "exit" : boundary.grid.name;
+  if (Transport& transport = trial.players.at(order.timekeeper()).transport();
+      transport.motions().back().paused) {
+    transport.set_paused(trial.now(), false);
+    trial.run_until_landed(id, trial.now() + wait + 1);
+    return std::nullopt;
+  }
+  throw Error(fmt::format("player '{}' reaches no place for it in the next 10 minutes",
+                          order.timekeeper()));
 }
 
 }  // namespace
 
-Conductor::Conductor(SampleRate rate, FrameCount declick) : rate_(rate), declick_(declick) {
-  decks_.emplace_back("main", rate, declick);
+Conductor::Conductor(SampleRate rate, FrameCount declick)
+    : rate_(rate), declick_(declick), performance_(rate, declick) {
+  plan();
 }
 
 Receipt Conductor::submit(Order order) {
-  Conductor next = *this;
-  const Receipt receipt = next.take(std::move(order));
-  if (std::ranges::any_of(decks_,
-                          [](const Deck& each) { return each.repertoire().show != nullptr; })) {
-    const std::vector<Deck> before = play_out();
-    const std::vector<Deck> after = next.play_out();
-    for (std::size_t index = 0; index < before.size(); ++index) {
-      next.decks_[index].stage().reconcile(before[index].player(), after[index].player(), now_);
-    }
+  // Only a change of state looks at the plan, for its notice.
+  if (changed_ && order.any_step([](const Policy& policy) {
+        return policy.replaces == Policy::Replaces::states;
+      })) {
+    plan();
   }
-  next.run_to(now_);
-  *this = std::move(next);
+  const OrderId first_free = std::max(next_id_, order.old_ids.first_free);
+  const std::size_t steps = order.steps.size();
+  order.old_ids.own = order.old_ids.own > 0 ? order.old_ids.own : first_free;
+  Performance next = performance_;
+  const Receipt receipt = take(std::move(order), next);
+  next.run_to(now());
+  performance_ = std::move(next);
+  next_id_ = first_free + steps;
+  changed_ = true;
   return receipt;
 }
 
-Receipt Conductor::take(Order order) {
+Receipt Conductor::take(Order order, Performance& next) const {
   if (order.cancels) {
-    if (std::erase_if(pending_, [&](const Pending& each) { return each.id == order.cancels; }) ==
-        0) {
+    if (next.drop_if([&](const auto& each) { return each.id == order.cancels; },
+                     "it was cancelled") == 0) {
       throw Error(
           fmt::format("command {} is not waiting; it may have landed already", *order.cancels));
     }
-    return {*order.cancels, now_};
+    return {*order.cancels, now()};
   }
-  order.not_before = std::max(order.not_before, now_ + rate_.frames(order.delay));
-  const Frame limit = now_ + rate_.frames(kLongestWait);
-  if (order.not_before > limit) {
+
+  const OrderId id = order.old_ids.own;
+  const FrameCount longest_wait = rate_.frames(kLongestWait);
+  order.not_before = std::max(order.not_before, now() + rate_.frames(order.delay));
+  if (order.not_before > now() + longest_wait) {
     throw Error("a command can wait for at most 10 minutes");
   }
-  add_players(order);
-  drop_needless_boundary(order);
-  for (Step& step : order.steps) {
-    if (holds<action::State>(step) && !has_step<action::Load>(order, step.player)) {
-      route(order, step);
-    } else if (holds<action::PlayStinger>(step)) {
-      aim_stinger(order, step, deck(step.player), now_);
-    }
+  next.make_players(id, order);
+  aim(order, id, next, *plan_);
+  if (order.not_before == now() && !order.waits_for_music()) {
+    next.land_now(id, order);
+    return {id, now()};
   }
-  if (pending_.size() >= kMaxPending && (order.boundary || order.not_before > now_)) {
+  if (next.waiting().size() >= kMaxWaiting) {
     throw Error("256 commands are already waiting to land");
   }
 
-  next_id_ = std::max(next_id_, order.old_ids.first_free);
-  const OrderId id = order.old_ids.own > 0 ? order.old_ids.own : next_id_;
-  pending_.push_back({id, order});
-  Conductor trial = *this;
-  const Receipt receipt{id, trial.run_to(limit, id)};
-  if (!receipt.frame && !trial.deck(order.timekeeper()).paused(limit)) {
-    throw Error(fmt::format("player '{}' reaches no {} in the next 10 minutes", order.timekeeper(),
-                            order.boundary ? boundary_text(*order.boundary) : "place to land"));
-  }
+  const Transport& transport = next.players.at(order.timekeeper()).transport();
+  const auto kept = std::make_shared<Order>(std::move(order));
+  const Performance::Waiting waiting{
+      id, kept,
+      std::max(transport.time_at(now()) + kLongestWait, transport.time_at(now() + longest_wait))};
+  next.add(waiting);
+  Performance trial = next;
+  const Receipt receipt{id, try_out(trial, id, *kept, longest_wait)};
   // A stinger's cues may be announced at once, so a later change of grid must not bring it forward.
-  if (receipt.frame && order.boundary && has_step<action::PlayStinger>(order, order.timekeeper())) {
+  if (const auto has_lead_in =
+          [&](const Step& step) {
+            return step.player == kept->timekeeper() &&
+                   std::holds_alternative<action::PlayStinger>(step.action);
+          };
+      kept->boundary && std::ranges::any_of(kept->steps, has_lead_in)) {
     const PlayerTime lands =
-        trial.deck(order.timekeeper()).player().transport.time_at(*receipt.frame);
-    pending_.back().order.not_before_time = std::max(order.not_before_time, lands - kSeamGrace);
+        trial.players.find_even_removed(kept->timekeeper())->arrangement.time_at(trial.now());
+    kept->not_before_time = std::max(kept->not_before_time, lands - kSeamGrace);
   }
-  next_id_ += std::max<std::size_t>(order.steps.size(), 1);
+  next.announce(waiting, "waiting");
   return receipt;
 }
 
-void Conductor::route(Order& order, Step& step) {
-  const auto state = std::get<action::State>(step.action);
-  const auto is_transition = [&](const Pending& each) {
-    return has_step<action::Transition>(each.order, step.player);
-  };
-  // Notice is a promise about the plan as it stands, with any transition that is already in it.
-  const Nanoseconds notice = deck(step.player).route(state, now_).rule.notice;
-  const bool has_notice = notice > Nanoseconds::zero() && !deck(step.player).stopped(now_);
-  Frame safe =
-      has_notice ? end_of_notice(play_out()[index_of(step.player)].player(), now_, notice) : now_;
-
-  // Taking back a transition that is just beyond would bring back, with too little notice, the
-  // pre-entry that it had displaced. So that one stands too.
-  if (has_notice && std::ranges::any_of(pending_, is_transition)) {
-    const Frame beyond = safe + longest_pre_entry(deck(step.player), now_);
-    Conductor later = *this;
-    later.run_to(beyond - 1);
-    if (std::ranges::count_if(later.pending_, is_transition) <
-        std::ranges::count_if(pending_, is_transition)) {
-      safe = std::max(safe, later.deck(step.player).player().voices.back().placed_at + 1);
-    }
-  }
-
-  // An earlier transition that will not have landed by then is replaced.
-  Conductor then = *this;
-  if (safe > now_) {
-    then.run_to(safe - 1);
-  }
-  std::erase_if(pending_, [&](const Pending& each) {
-    return is_transition(each) && std::ranges::count(then.pending_, each.id, &Pending::id) > 0;
-  });
-  const Deck& from = then.deck(step.player);
-  step.action = from.route(state, then.now_);
-  order.not_before = std::max(order.not_before, safe);
-  aim_transition(order, step, from, then.now_);
-}
-
 void Conductor::advance(Frame frame) {
-  run_to(std::max(frame, now_));
-  for (Deck& each : decks_) {
-    each.stage().forget_before(now_ - rate_.frames(kPlanReach));
+  if (changed_) {
+    plan();
   }
+  performance_.run_to(std::max(frame, now()));
+  performance_.players.forget_past(
+      now(), [&](const std::string& player) { return performance_.awaits(player); });
 }
 
-void Conductor::replace(const Segment& old, const std::shared_ptr<const Segment>& segment) {
-  for (Deck& each : decks_) {
-    each.replace(old, segment, now_);
-  }
-  for (Pending& pending : pending_) {
-    for (Step& step : pending.order.steps) {
-      if (auto* load = std::get_if<action::Load>(&step.action);
-          load != nullptr && load->segment.get() == &old) {
-        load->segment = segment;
-      }
-    }
-  }
+bool Conductor::correct_length(const std::string& player, const Segment& segment, SongTime length) {
+  const bool corrected = players().find(player) != nullptr &&
+                         performance_.players.at(player).correct_length(segment, length, now());
+  changed_ = changed_ || corrected;
+  return corrected;
 }
 
-Repertoires Conductor::repertoires() const {
-  Repertoires all;
-  for (const Deck& each : decks_) {
-    all.emplace(each.player().name, each.repertoire());
+const std::shared_ptr<const Plan>& Conductor::plan() {
+  if (!changed_ && plan_->made_at == now()) {
+    return plan_;
+  }
+  const Frame horizon = now() + rate_.frames(kPlanned);
+  auto next = std::make_shared<Plan>(
+      Plan{.run_id = {},
+           .rate = rate_,
+           .horizon = horizon,
+           .made_at = now(),
+           .declick = declick_,
+           .players = Performance(performance_).play_out(horizon, kAnnouncedReach)});
+  const Player none{.name = {}, .transport = Transport{rate_}};
+  const auto earlier = plan_ ? std::span(plan_->players) : std::span<const Player>{};
+  for (Player& player : next->players) {
+    const auto before = std::ranges::find(earlier, player.name, &Player::name);
+    join(before != earlier.end() ? *before : none, player,
+         {now(), declick_, plan_has_score_edits_, next_serial_});
+    add_tails(player, now(), declick_);
+    player.removed = player.removed && players().find(player.name) == nullptr;
+  }
+  plan_has_score_edits_ = std::ranges::any_of(waiting(), [](const auto& each) {
+    return each.order->any_step(
+        [](const Policy& policy) { return policy.changes == Policy::Changes::score; });
+  });
+  changed_ = false;
+  return plan_ = std::move(next);
+}
+
+std::vector<PendingOrder> Conductor::pending() const {
+  std::vector<PendingOrder> all;
+  for (const auto& each : waiting()) {
+    all.push_back({each.id, each.order});
+  }
+  if (!all.empty()) {
+    Performance(performance_)
+        .run_to(now() + rate_.frames(kLongestWait),
+                [&](OrderId id, Frame frame, const std::string& cause) {
+                  std::ranges::find(all, id, &PendingOrder::id)->frame =
+                      cause.empty() ? std::optional(frame) : std::nullopt;
+                });
   }
   return all;
 }
 
-void Conductor::save(v1::SavedShow& show) const {
-  show.set_next_command_id(next_id_);
-  for (const Deck& each : decks_) {
-    if (each.repertoire().origin) {
-      each.save(now_, *show.add_players());
-    }
-  }
-  for (const auto& [id, order] : pending_) {
-    if (order.said) {
-      v1::SavedShow::Waiting& waiting = *show.add_waiting();
-      waiting.set_id(id);
-      v1::Command& command = *waiting.mutable_command() = *order.said;
-      wire::resolve_paths(command);
-      command.mutable_when()->clear_heard_at_ns();
-      command.mutable_when()->set_delay_ns(
-          nanoseconds(static_cast<double>(std::max(order.not_before, now_) - now_) / rate_.hertz)
-              .count());
-    }
-  }
-}
-
-/// An order that would start a player cannot wait for that player's own grid.
-void Conductor::drop_needless_boundary(Order& order) const {
-  if (!order.boundary) {
-    return;
-  }
-  const std::string& player = order.boundary->player;
-  const bool starts_it =
-      has_step<action::Play, action::Resume, action::Load, action::Restart>(order, player);
-  const bool stopped = deck(player).stopped(now_);
-  if ((starts_it && (stopped || deck(player).paused(now_))) ||
-      (deck(player).silent(now_) && has_step<action::State, action::PlayStinger>(order, player))) {
-    order.boundary.reset();
-  }
-}
-
-std::size_t Conductor::index_of(const std::string& name) const {
-  const auto found = std::ranges::find(
-      decks_, name, [](const Deck& each) -> const auto& { return each.player().name; });
-  if (found == decks_.end()) {
-    throw Error(words::unknown_name("player", name, names_in(repertoires())));
-  }
-  return static_cast<std::size_t>(found - decks_.begin());
-}
-
-/// Done when the order is taken, not when it lands, so that a player has one place in all plans.
-void Conductor::add_players(const Order& order) {
-  for (const Step& step : order.steps) {
-    const auto same_name = [&](const Deck& each) { return each.player().name == step.player; };
-    if (holds<action::Load, action::State, action::PlayStinger>(step) &&
-        std::ranges::none_of(decks_, same_name)) {
-      check_player_name(step.player);
-      if (decks_.size() >= kMaxPlayers) {
-        throw Error("there can be at most 64 players");
+std::optional<Frame> Conductor::end_of_music(Frame limit) const {
+  Performance future = performance_;
+  // In steps, so that the voices of a long way are not all kept.
+  while (future.now() < limit) {
+    future.run_to(std::min(limit, future.now() + rate_.frames(kLongestWait)));
+    std::optional<Frame> end = now();
+    for (const PlayerModel& player : future.players.all()) {
+      const Player& sound = player.arrangement.player;
+      for (const auto* voices : {&sound.voices, &sound.overlays}) {
+        for (const Voice& voice : *voices) {
+          const auto frame = voice.end < sound.transport.time_at(future.now())
+                                 ? sound.transport.frame_of(voice.end)
+                                 : std::nullopt;
+          end = end && frame ? std::optional(std::max(*end, frame->nearest())) : std::nullopt;
+        }
       }
-      decks_.emplace_back(step.player, rate_, declick_, Repertoire(decks_.front().repertoire()));
     }
+    if (end && future.waiting().empty()) {
+      return end;
+    }
+    future.players.forget_past(future.now(), [](const std::string&) { return true; });
   }
+  return std::nullopt;
 }
 
 }  // namespace beatd

@@ -5,10 +5,23 @@
 #include <vector>
 
 #include "beatd/error.hpp"
+#include "beatd/plan.hpp"
 #include "beatd/topic.hpp"
 #include "beatd/words/text.hpp"
 
 namespace beatd {
+
+/// Each pass is a voice of its own, so this bounds the size of a plan.
+constexpr SongTime kShortestLoop = std::chrono::milliseconds{50};
+
+/// Throws Error unless it is from 0 to 16.
+void check_gain(double level);
+
+/// The loop that a segment's files give, on whole samples, if it can be played.
+std::optional<Region> usable_marked_loop(const Segment& segment);
+/// With neither place, its marked loop or else all of it. Throws Error if it cannot be played.
+Region loop_between(const Segment& segment, const std::optional<Place>& start,
+                    const std::optional<Place>& end);
 
 /// A fade's length, in the music's own time.
 struct FadeLength {
@@ -51,9 +64,10 @@ struct Rule {
 struct Playlist {
   enum class Order { sequence, shuffle, random };
   struct Item {
-    std::string segment;
-    int times = 1;
+    std::string name;
+    std::optional<int> times = 1;  ///< Empty to loop without end.
     double weight = 1;
+    std::shared_ptr<const Playlist> playlist{};  ///< Null if it is a segment.
   };
 
   std::string name;
@@ -91,23 +105,36 @@ struct Side {
   std::string_view state;
 };
 
+/// What a show was loaded from. Only the code that loads and saves shows looks inside.
+struct Origin;
+
 /// Segments, and the ways between them. It has been checked whole: every name in it exists.
 struct Show {
-  std::string path;  ///< Empty if it was not read from a show file.
-  std::string start;
+  std::string source{};  ///< Equal for two shows that were read from the same files.
+  std::string start{};
   std::uint64_t seed = 1;
   std::map<std::string, std::shared_ptr<const Segment>> segments{};
   std::map<std::string, std::shared_ptr<const Playlist>> playlists{};
   /// Each names a segment or playlist, and each of those is a state too.
   std::map<std::string, std::string> states{};
+  std::map<std::string, std::string> follows{};  ///< The state after a segment, if it names one.
   std::map<std::string, Stinger> stingers{};
   std::map<std::string, double> layers{};  ///< Every stem's name, with its first gain.
   std::map<std::string, Parameter> parameters{};
   std::vector<Rule> rules{Rule{}};      ///< The first matches everything.
   std::vector<std::string> warnings{};  ///< From reading it.
 
+  std::shared_ptr<const Origin> origin{};
+
+  /// Makes it a state too, and its stems layers. The first to be added is the start.
+  void add(std::shared_ptr<const Segment> segment);
+  void add(std::shared_ptr<const Playlist> playlist);
+  void add(Stinger stinger);
+
   /// The most specific: by both sides together, then by `to`, then the later one.
-  [[nodiscard]] const Rule& rule_for(Side from, Side to) const;
+  /// `between_items` leaves out the rules for a playlist's way in and way out: those that name the
+  /// playlist or its state on one side, and have a wildcard on the other.
+  [[nodiscard]] const Rule& rule_for(Side from, Side to, bool between_items = false) const;
 };
 
 template <class Map>

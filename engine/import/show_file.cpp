@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "beatd/words/topics.hpp"
-#include "conductor/order.hpp"
+#include "conductor/show.hpp"
 
 namespace beatd {
 namespace {
@@ -20,36 +20,87 @@ std::optional<Selector> read_boundary(std::string_view text) {
   return words::parse_boundary(text.starts_with("cue/") ? std::string(text) : words::lower(text));
 }
 
-Playlist read_playlist(const std::string& name, const Section& section, const Show& show) {
-  section.allow({"items", "order", "loop", "wait"});
-  static const std::map<std::string, Playlist::Order> orders{
-      {"sequence", Playlist::Order::sequence},
-      {"shuffle", Playlist::Order::shuffle},
-      {"random", Playlist::Order::random}};
-  Playlist playlist{name};
-  section.read("order", playlist.order,
-               [](auto& text) { return named(orders, "order", words::lower(text)); });
-  section.read("wait", playlist.wait, parse_length);
-  playlist.loop = !section.find("loop") || section.need("loop").flag();
-  for (const Section& item : section.need("items").items()) {
-    const Section segment = item.is_table() ? item.need("segment") : item;
-    auto& added =
-        playlist.items.emplace_back(Playlist::Item{segment.as(name_in(show.segments, "segment"))});
-    if (item.is_table()) {
-      item.allow({"segment", "times", "weight"});
-      const double times = item.find("times") ? item.need("times").number(1, 1e6) : 1;
-      if (times != std::floor(times)) {
-        throw item.error("times must be a whole number");
-      }
-      added.times = static_cast<int>(times);
-      added.weight = item.find("weight") ? item.need("weight").number(1e-6, 1e6) : 1;
+/// Reads playlists, each after those that it holds.
+class PlaylistReader {
+ public:
+  PlaylistReader(const Section& top, Show& show) : show_(show) {
+    for (const auto& [name, section] : top.entries("playlists")) {
+      sections_.emplace(name, section);
     }
   }
-  if (playlist.items.empty() || show.segments.contains(name)) {
-    throw section.error("a playlist needs items, and a name that no segment has");
+
+  void read_all() {
+    for (const auto& [name, section] : sections_) {
+      read(name, section, 1);
+    }
   }
-  return playlist;
-}
+
+ private:
+  /// Returns how many levels it has.
+  std::size_t read(const std::string& name, const Section& where, std::size_t depth) {
+    const auto [levels, is_new] = levels_.try_emplace(name, 0);
+    if (!is_new && levels->second == 0) {
+      throw where.error(fmt::format("the playlist '{}' holds itself", words::printable(name)));
+    }
+    if (depth + levels->second > kDeepestPlaylist + (is_new ? 0 : 1)) {
+      throw where.error("playlists can be at most 16 deep");
+    }
+    if (!is_new) {
+      return levels->second;
+    }
+
+    const Section& section = sections_.at(name);
+    section.allow({"items", "order", "loop", "wait"});
+    static const std::map<std::string, Playlist::Order> orders{
+        {"sequence", Playlist::Order::sequence},
+        {"shuffle", Playlist::Order::shuffle},
+        {"random", Playlist::Order::random}};
+    Playlist playlist{name};
+    section.read("order", playlist.order,
+                 [](auto& text) { return named(orders, "order", words::lower(text)); });
+    section.read("wait", playlist.wait, parse_length);
+    playlist.loop = !section.find("loop") || section.need("loop").flag();
+    std::size_t inner_levels = 0;
+    for (const Section& each : section.need("items").items()) {
+      Playlist::Item& item = playlist.items.emplace_back(read_item(each));
+      if (!show_.segments.contains(item.name)) {
+        inner_levels = std::max(inner_levels, read(item.name, each, depth + 1));
+        item.playlist = show_.playlists.at(item.name);
+      }
+    }
+    if (playlist.items.empty() || show_.segments.contains(name)) {
+      throw section.error("a playlist needs items, and a name that no segment has");
+    }
+    show_.add(std::make_shared<const Playlist>(std::move(playlist)));
+    return levels->second = inner_levels + 1;
+  }
+
+  [[nodiscard]] Playlist::Item read_item(const Section& item) const {
+    if (!item.is_table()) {
+      return {sections_.contains(item.text()) ? item.text()
+                                              : item.as(name_in(show_.segments, "segment"))};
+    }
+    item.allow({"segment", "playlist", "times", "loop", "weight"});
+    const double times = item.find("times") ? item.need("times").number(1, 1e6) : 1;
+    const bool loops = item.find("loop") && item.need("loop").flag();
+    if (times != std::floor(times)) {
+      throw item.error("times must be a whole number");
+    }
+    if ((loops && item.find("times")) || (item.find("segment") && item.find("playlist"))) {
+      throw item.error("an item has a segment or a playlist, and times or loop, but not both");
+    }
+    return {item.find("playlist") ? item.need("playlist").as(name_in(sections_, "playlist"))
+                                  : item.need("segment").as(name_in(show_.segments, "segment")),
+            loops ? std::nullopt : std::optional(static_cast<int>(times)),
+            item.find("weight") ? item.need("weight").number(1e-6, 1e6) : 1};
+  }
+
+  static constexpr std::size_t kDeepestPlaylist = 16;
+
+  Show& show_;
+  std::map<std::string, Section> sections_;
+  std::map<std::string, std::size_t> levels_;  ///< 0 while it is being read.
+};
 
 /// A rule that names a cue must find it in the segment that it names or, for a playlist or a
 /// wildcard, in some segment.
@@ -59,8 +110,8 @@ void check_cue(const Section& where, const Show& show, const std::string& side,
   const bool one = state != show.states.end() && show.segments.contains(state->second);
   std::vector<std::string> names;
   for (const auto& [name, segment] : show.segments) {
-    for (const Cue& each : !one || name == state->second ? std::span(segment->score->cues.all())
-                                                         : std::span<const Cue>{}) {
+    for (const Cue& each :
+         !one || name == state->second ? segment->score->cues.all() : CueList::Range{}) {
       if (cue.matches_name(each.name)) {
         return;
       }
@@ -104,10 +155,10 @@ Rule read_rule(const Section& section, const Show& show) {
   return rule;
 }
 
-Stinger read_stinger(const std::string& name, const Section& section, Decoding decoding,
+Stinger read_stinger(const std::string& name, const Section& section, const ImportContext& context,
                      Show& show) {
   Stinger stinger{std::make_shared<const Segment>(
-      read_sound(name, section, {"sync", "cooldown", "at"}, decoding, show))};
+      read_sound(name, section, {"sync", "cooldown", "at"}, context, show))};
   if (stinger.segment->stems.empty()) {
     throw section.error("'audio' is missing");
   }
@@ -158,19 +209,11 @@ Parameter read_parameter_spec(const Section& section, const Show& show) {
   return parameter;
 }
 
-void read_sounds(const Section& top, const std::filesystem::path& path, Decoding decoding,
-                 Show& show) {
-  const auto note_layers = [&](const Segment& segment) {
-    for (const Stem& stem : segment.stems) {
-      show.layers[stem.name] = 1;
-    }
-    show.layers.erase("");
-  };
+void read_sounds(const Section& top, const std::filesystem::path& path,
+                 const ImportContext& context, Show& show) {
   std::size_t first_line = SIZE_MAX;
   for (const auto& [name, section] : top.entries("segments")) {
-    note_layers(*(show.segments[name] = std::make_shared<const Segment>(
-                      read_segment(name, section, decoding, show))));
-    show.states[name] = name;
+    show.add(std::make_shared<const Segment>(read_segment(name, section, context, show)));
     if (section.line() < first_line) {
       first_line = section.line();
       show.start = name;
@@ -180,13 +223,13 @@ void read_sounds(const Section& top, const std::filesystem::path& path, Decoding
     throw file_error(path, "a show needs at least one [segments.NAME]");
   }
   for (const auto& [name, section] : top.entries("stingers")) {
-    note_layers(*(show.stingers[name] = read_stinger(name, section, decoding, show)).segment);
+    show.add(read_stinger(name, section, context, show));
   }
 }
 
 }  // namespace
 
-Show read_show(const std::filesystem::path& path, Decoding decoding) {
+Show read_show(const std::filesystem::path& path, const ImportContext& context) {
   const toml::table table = read_toml(path);
   const Section top(table, path);
   if (const auto version = top.find("version"); version && version->text() != "1") {
@@ -194,15 +237,21 @@ Show read_show(const std::filesystem::path& path, Decoding decoding) {
   }
   top.allow({"version", "start", "seed", "notice", "segments", "playlists", "states", "transitions",
              "stingers", "layers", "parameters"});
-  Show show{.path = std::filesystem::absolute(path), .start = {}};
-  read_sounds(top, path, decoding, show);
-  for (const auto& [name, section] : top.entries("playlists")) {
-    show.playlists[name] = std::make_shared<const Playlist>(read_playlist(name, section, show));
-    show.states[name] = name;
-  }
+  Show show;
+  read_sounds(top, path, context, show);
+  PlaylistReader(top, show).read_all();
   const auto targets = show.states;
   for (const auto& [name, target] : top.entries("states")) {
     show.states[name] = target.as(name_in(targets, "segment or playlist"));
+  }
+  for (const auto& [name, section] : top.entries("segments")) {
+    if (const auto next = section.find("next")) {
+      show.follows[name] = next->as(name_in(show.states, "segment, playlist or state"));
+      if (const Segment& segment = *show.segments.at(name);
+          segment.stems.empty() && segment.end() == kForever) {
+        throw next->error("this segment never ends; give it an exit");
+      }
+    }
   }
   top.read("start", show.start, name_in(show.states, "state"));
   top.read("notice", show.rules.front().notice, parse_notice);

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "beatd/plan.hpp"
-#include "conductor/order.hpp"
+#include "conductor/show.hpp"
 #include "import/map_reading.hpp"
 #include "import/show_file.hpp"
 #include "import/song.hpp"
@@ -93,15 +93,15 @@ SongTime parse_length(std::string_view text) {
 }
 
 Segment read_sound(const std::string& name, const Section& section, std::vector<std::string> keys,
-                   Decoding decoding, Show& show) {
+                   const ImportContext& context, Show& show) {
   const Listening listening =
       std::ranges::count(keys, "analyze") > 0 ? Listening::now : Listening::never;
   keys.insert(keys.end(),
               {"audio", "stems", "bpm", "meter", "first_downbeat", "changes", "map", "cues", "fps",
                "time_unit", "map_rate", "map_start", "encoding", "notes", "ignore_tags"});
   section.allow(keys);
-  if (name.empty() || name.size() > 256 || name.find('*') != std::string::npos) {
-    throw section.error("a name must be 1 to 256 bytes long, with no *");
+  if (name.empty() || name.size() > 256 || name == "*") {
+    throw section.error("a name must be 1 to 256 bytes long, and cannot be *");
   }
   Song song{{name, nullptr}};
   Segment& segment = song.segment;
@@ -112,7 +112,7 @@ Segment read_sound(const std::string& name, const Section& section, std::vector<
   for (const auto& entry : stems) {
     const Section& stem = entry.second;
     const auto audio =
-        stem.as([&](auto& /*text*/) { return LazyAudio::open(stem.path(), decoding); });
+        stem.as([&](auto& /*text*/) { return LazyAudio::open(stem.path(), context.decoding); });
     segment.length =
         segment.stems.empty() ? audio->length() : std::max(segment.length, audio->length());
     segment.stems.push_back({entry.first, audio});
@@ -120,15 +120,16 @@ Segment read_sound(const std::string& name, const Section& section, std::vector<
   }
   ScoreSources sources = read_sources(section, section.file());
   sources.listening = listening;
-  read_score(std::move(sources), song);
+  read_score(std::move(sources), context, song);
   show.warnings.insert(show.warnings.end(), song.warnings.begin(), song.warnings.end());
   return segment;
 }
 
-Segment read_segment(const std::string& name, const Section& section, Decoding decoding,
+Segment read_segment(const std::string& name, const Section& section, const ImportContext& context,
                      Show& show) {
-  Segment segment = read_sound(
-      name, section, {"entry", "exit", "loop", "loop_from", "loop_to", "analyze"}, decoding, show);
+  Segment segment = read_sound(name, section,
+                               {"entry", "exit", "loop", "loop_from", "loop_to", "next", "analyze"},
+                               context, show);
   if (segment.stems.empty() && !segment.score->tempo && segment.score->cues.all().empty()) {
     throw section.error("a segment needs audio, stems, a bpm or cues");
   }

@@ -5,8 +5,9 @@
 #include <set>
 
 #include "analysis/listening.hpp"
+#include "beatd/wire/convert.hpp"
 #include "beatd/words/text.hpp"
-#include "conductor/order.hpp"
+#include "conductor/show.hpp"
 #include "import/map_reading.hpp"
 #include "input/files.hpp"
 
@@ -77,7 +78,8 @@ void drop_overruled_cues(const std::vector<MapFile>& maps, MapFile& tags, Song& 
   }
 }
 
-std::optional<Timing> listen(const ScoreSources& sources, Song& song) {
+std::optional<Timing> listen(const ScoreSources& sources, const ImportContext& context,
+                             Song& song) {
   const BeatHints hints{.meter = sources.tempo.meter};
   // Cues may be placed in bars, and so cannot wait.
   if (sources.listening == Listening::later && sources.maps.empty() &&
@@ -86,7 +88,8 @@ std::optional<Timing> listen(const ScoreSources& sources, Song& song) {
   } else if (sources.listening != Listening::never) {
     AudioPaths paths;
     std::ranges::transform(song.files, std::back_inserter(paths), &StemFile::path);
-    const FoundBeats found = find_beats(paths, hints);
+    const FoundBeats found = find_beats(paths, hints, context.stop);
+    context.throw_if_stopped();
     song.warnings.push_back(fmt::format("{} has no tempo given; listening found {}",
                                         words::printable(song.segment.name),
                                         describe(found, hints)));
@@ -122,19 +125,16 @@ std::vector<StemFile> audio_of_chart(const v1::Load& load) {
   return files;
 }
 
-std::shared_ptr<const Recording> open_audio(const std::filesystem::path& path, Decoding decoding,
-                                            Opening opening) {
-  if (opening == Opening::when_near) {
-    return LazyAudio::open(path, decoding);
-  }
+std::shared_ptr<const Recording> open_audio(const std::filesystem::path& path,
+                                            const ImportContext& context, Opening opening) {
   if (opening == Opening::to_inspect) {
     if (const AudioFormat format = open_decoder(path)->format(); format.frames == 0) {
       return std::make_shared<const NoSound>(format.rate);
     }
   }
-  const auto audio = std::make_shared<const AudioFile>(path);
-  if (decoding == Decoding::to_the_end) {
-    audio->finish();
+  const auto audio = LazyAudio::open(path, context.decoding);
+  if (opening != Opening::when_near) {
+    audio->wake_or_throw();
   }
   return audio;
 }
@@ -157,7 +157,8 @@ ScoreSources score_sources(const v1::Load& load) {
   return sources;
 }
 
-void read_score(ScoreSources sources, Song& song) {
+void read_score(ScoreSources sources, const ImportContext& context, Song& song) {
+  context.throw_if_stopped();
   Segment& segment = song.segment;
   MapOptions options = map_options(sources.options);
   MapFile tags;
@@ -197,13 +198,14 @@ void read_score(ScoreSources sources, Song& song) {
   drop_overruled_cues(maps, tags, song);
   if (!song.files.empty() && !sources.tempo.bpm && !tags.timing && !sources.options.no_analysis() &&
       std::ranges::none_of(maps, &MapFile::gives_tempo)) {
-    tags.timing = listen(sources, song);
+    tags.timing = listen(sources, context, song);
   }
   segment.score =
       std::make_shared<const Score>(build_score(sources.tempo, std::move(maps), std::move(tags)));
 }
 
-Song open_song(const v1::Load& load, Decoding decoding, Opening opening, Listening listening) {
+Song open_song(const v1::Load& load, const ImportContext& context, Opening opening,
+               Listening listening) {
   Song song{{"clock", nullptr}};
   ScoreSources sources = score_sources(load);
   sources.listening = listening;
@@ -218,7 +220,7 @@ Song open_song(const v1::Load& load, Decoding decoding, Opening opening, Listeni
     }
   }
   for (const StemFile& file : song.files) {
-    const auto audio = open_audio(file.path, decoding, opening);
+    const auto audio = open_audio(file.path, context, opening);
     song.segment.length = std::max(song.segment.length, audio->length());
     song.segment.stems.push_back({file.name, audio});
     if (std::string fault = opening != Opening::when_near ? audio->take_fault() : "";
@@ -226,8 +228,22 @@ Song open_song(const v1::Load& load, Decoding decoding, Opening opening, Listeni
       song.warnings.push_back(std::move(fault));
     }
   }
-  read_score(std::move(sources), song);
+  read_score(std::move(sources), context, song);
   return song;
+}
+
+void apply_loop(const v1::Load& load, Song& song) {
+  const v1::Loop& loop = load.loop();
+  if (!load.has_loop() || loop.off()) {
+    return;
+  }
+  Segment& segment = song.segment;
+  segment.loop = loop_between(
+      segment, loop.has_start() ? std::optional(wire::from_proto(loop.start())) : std::nullopt,
+      loop.has_end() ? std::optional(wire::from_proto(loop.end())) : std::nullopt);
+  if (loop.has_start() || loop.has_end()) {
+    segment.marked_loop = segment.loop;
+  }
 }
 
 void warn_of_silent_parts(Song& song) {

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <random>
 
 #include "beatd/words/text.hpp"
-#include "conductor/order.hpp"
+#include "conductor/show.hpp"
 #include "import/map_reading.hpp"
 #include "input/files.hpp"
 
@@ -56,8 +55,9 @@ void check_count(std::size_t songs) {
 
 class ListBuilder {
  public:
-  ListBuilder(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings)
-      : load_(load), decoding_(decoding), warnings_(warnings) {}
+  ListBuilder(const v1::Load& load, const ImportContext& context, bool listens,
+              std::vector<std::string>& warnings)
+      : load_(load), context_(context), listens_(listens), warnings_(warnings) {}
 
   void add(const fs::path& path) {
     Confinement::check(path);
@@ -70,20 +70,9 @@ class ListBuilder {
     }
   }
 
-  Show finish() {
-    if (playlist_.items.empty()) {
-      throw file_error(load_.path(), "there are no songs in it");
-    }
-    playlist_.order = load_.shuffle() ? Playlist::Order::shuffle : Playlist::Order::sequence;
-    playlist_.loop = load_.has_loop();
-    playlist_.wait = std::max(SongTime::zero(), words::checked_song_time(load_.wait_seconds()));
-    show_.start = playlist_.name;
-    show_.states[playlist_.name] = playlist_.name;
-    show_.playlists[playlist_.name] = std::make_shared<const Playlist>(playlist_);
-    show_.rules.front() = {.leave = std::nullopt, .fade_out = {std::chrono::milliseconds{200}}};
-    // Another order every evening, but the same render every time.
-    show_.seed = decoding_ == Decoding::to_the_end ? 1 : std::random_device{}();
-    return show_;
+  std::vector<Song> finish() {
+    return songs_.empty() ? throw file_error(load_.path(), "there are no songs in it")
+                          : std::move(songs_);
   }
 
  private:
@@ -111,43 +100,36 @@ class ListBuilder {
       try {
         add_song(song);
       } catch (const Error& error) {
+        context_.throw_if_stopped();
         warnings_.push_back(std::string("left out ") + error.what());
       }
     }
   }
 
   void add_song(const fs::path& path) {
-    check_count(playlist_.items.size() + 1);
+    check_count(songs_.size() + 1);
     Confinement::check(path);
     v1::Load settings = load_;
     settings.set_path(path);
-    if (const fs::path map = fs::path(path).replace_extension(".csv"); fs::exists(map)) {
-      settings.add_maps(map);
+    if (const auto map = map_beside(path)) {
+      settings.add_maps(*map);
     }
-    const std::string stem = as_utf8(path.stem().string());
-    const int count = ++seen_[stem];
-    const std::string name = count == 1 ? stem : fmt::format("{} ({})", stem, count);
-    Song song =
-        open_song(settings, decoding_, Opening::when_near,
-                  playlist_.items.empty() || decoding_ == Decoding::to_the_end ? Listening::now
-                                                                               : Listening::later);
+    const bool can_wait = !songs_.empty() && context_.decoding == Decoding::in_background;
+    Song song = open_song(settings, context_, Opening::when_near,
+                          !listens_  ? Listening::never
+                          : can_wait ? Listening::later
+                                     : Listening::now);
     if (song.segment.length < kShortestLoop) {
       throw file_error(path, "a song in a playlist must be at least 50ms long");
     }
-    song.segment.name = name;
-
-    warnings_.insert(warnings_.end(), song.warnings.begin(), song.warnings.end());
-    show_.segments[name] = std::make_shared<const Segment>(std::move(song.segment));
-    show_.states[name] = name;
-    playlist_.items.push_back({name});
+    songs_.push_back(std::move(song));
   }
 
   const v1::Load& load_;
-  Decoding decoding_;
+  const ImportContext& context_;
+  bool listens_;
   std::vector<std::string>& warnings_;
-  Show show_;
-  Playlist playlist_{"playlist"};
-  std::map<std::string, int> seen_{{"playlist", 1}};
+  std::vector<Song> songs_;
 };
 
 }  // namespace
@@ -174,13 +156,20 @@ bool is_song_list(const v1::Load& load) {
          fs::is_directory(load.path(), ignored);
 }
 
-Show read_song_list(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings) {
+std::optional<fs::path> map_beside(const fs::path& song) {
+  const fs::path map = fs::path(song).replace_extension(".csv");
+  std::error_code ignored;
+  return fs::exists(map, ignored) ? std::optional(map) : std::nullopt;
+}
+
+std::vector<Song> read_song_list(const v1::Load& load, const ImportContext& context, bool listens,
+                                 std::vector<std::string>& warnings) {
   if (!load.maps().empty() || load.loop().has_start() || load.loop().has_end()) {
     throw Error(
         "--map, --loop-from and --loop-to are for one song; in a playlist, put each song's map "
         "beside it as a .csv");
   }
-  ListBuilder builder(load, decoding, warnings);
+  ListBuilder builder(load, context, listens, warnings);
   builder.add(load.path());
   for (const std::string& path : load.more_paths()) {
     builder.add(path);

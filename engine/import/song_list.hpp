@@ -13,8 +13,13 @@ bool is_show_file(const std::filesystem::path& path);
 /// Several files, a folder or an M3U.
 bool is_song_list(const v1::Load& load);
 
-/// A show of one playlist. A song's map is the .csv of the same name beside it, if there is one.
-/// Throws Error; but a file in a folder that cannot be played is only left out, with a warning.
-Show read_song_list(const v1::Load& load, Decoding decoding, std::vector<std::string>& warnings);
+/// The .csv of the same name beside a song, if there is one.
+std::optional<std::filesystem::path> map_beside(const std::filesystem::path& song);
+
+/// The songs of a list, each with the map beside it. With `listens`, those that have no tempo are
+/// listened to. Throws Error; but a file in a folder that cannot be played is only left out, with a
+/// warning.
+std::vector<Song> read_song_list(const v1::Load& load, const ImportContext& context, bool listens,
+                                 std::vector<std::string>& warnings);
 
 }  // namespace beatd

@@ -45,16 +45,26 @@ void AudioFile::decode_in_order(const std::stop_token& stop) {
   std::vector<float> stereo(2 * kDecodeFrames);
   for (bool more = true; more; progress_.notify_all()) {
     const auto frames = static_cast<std::size_t>(decoder_->read(stereo));
-    const std::scoped_lock lock(mutex_);
-    if (platform::seek(scratch_.get(), decoded_ * kFrameBytes) &&
+    std::unique_lock disk(disk_mutex_);
+    const bool written =
+        platform::seek(scratch_.get(), decoded_ * kFrameBytes) &&
         std::fwrite(stereo.data(), kFrameBytes, frames, scratch_.get()) == frames &&
-        std::fflush(scratch_.get()) == 0) {
-      decoded_ += static_cast<FrameCount>(frames);
-    } else {
-      fault_ = "cannot write its decoded audio; set TMPDIR (" + system_message() + ")";
+        std::fflush(scratch_.get()) == 0;
+    if (!written) {
+      note_fault("cannot write its decoded audio; set TMPDIR (" + system_message() + ")");
     }
-    more = frames == kDecodeFrames && fault_.empty() && !stop.stop_requested();
+    disk.unlock();
+    const std::scoped_lock lock(mutex_);
+    decoded_ += written ? static_cast<FrameCount>(frames) : 0;
+    more = frames == kDecodeFrames && written && !stop.stop_requested();
     finished_ = !more;
+  }
+}
+
+void AudioFile::note_fault(std::string cause) const {
+  const std::scoped_lock lock(mutex_);
+  if (fault_.empty()) {
+    fault_ = std::move(cause);
   }
 }
 
@@ -97,17 +107,19 @@ FrameCount AudioFile::read_stereo(FrameCount first, std::span<float> stereo) con
 }
 
 bool AudioFile::read(FrameCount first, std::span<float> left, std::span<float> right) const {
-  std::vector<float> stereo(2 * left.size());
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!finished_ && first + std::ssize(left) > decoded_) {
     return false;
   }
   const auto wanted = std::clamp<FrameCount>(decoded_ - first, 0, std::ssize(left));
-  if (wanted > 0 &&
-      read_stereo(first, std::span(stereo).first(2 * static_cast<std::size_t>(wanted))) < wanted &&
-      fault_.empty()) {
-    fault_ = "the audio near " + words::format_clock(to_seconds(rate().duration(first))) +
-             " cannot be read; silence plays there";
+  lock.unlock();
+
+  std::vector<float> stereo(2 * left.size());
+  if (const std::scoped_lock disk(disk_mutex_);
+      wanted > 0 &&
+      read_stereo(first, std::span(stereo).first(2 * static_cast<std::size_t>(wanted))) < wanted) {
+    note_fault("the audio near " + words::format_clock(to_seconds(rate().duration(first))) +
+               " cannot be read; silence plays there");
   }
   for (std::size_t frame = 0; frame < left.size(); ++frame) {
     left[frame] = stereo[2 * frame];

@@ -9,7 +9,7 @@ namespace beatd {
 namespace {
 
 struct Registry {
-  using Key = std::tuple<std::string, std::filesystem::file_time_type, Decoding>;
+  using Key = std::tuple<std::string, std::int64_t, Decoding>;
 
   std::mutex mutex;
   std::map<Key, std::weak_ptr<const LazyAudio>> opened;
@@ -36,74 +36,81 @@ std::shared_ptr<const LazyAudio> LazyAudio::open(const std::filesystem::path& pa
                                                  Decoding decoding) {
   auto& [mutex, opened, sweep_at] = registry();
   check_readable(path);
-  const Registry::Key key{std::filesystem::canonical(path), std::filesystem::last_write_time(path),
-                          decoding};
-  const std::scoped_lock lock(mutex);
+  Hasher hasher("file");
+  hasher.add(
+      static_cast<std::int64_t>(std::filesystem::last_write_time(path).time_since_epoch().count()));
+  hasher.add(static_cast<std::uint64_t>(std::filesystem::file_size(path)));
+  const auto version = static_cast<std::int64_t>(hasher.hash());
+  const Registry::Key key{std::filesystem::canonical(path), version, decoding};
+
+  std::unique_lock lock(mutex);
   if (opened.size() > sweep_at) {
     std::erase_if(opened, [](const auto& entry) { return entry.second.expired(); });
     sweep_at = 2 * opened.size();
   }
-  auto audio = opened[key].lock();
-  if (!audio) {
-    opened[key] = audio = std::make_shared<const LazyAudio>(path, decoding);
+  if (auto known = opened[key].lock()) {
+    return known;
   }
+  lock.unlock();  // One slow disk must not hold up the files on another.
+  auto audio = std::make_shared<const LazyAudio>(path, version, decoding);
+  lock.lock();
+  opened[key] = audio;
   return audio;
 }
 
-LazyAudio::LazyAudio(std::filesystem::path path, Decoding decoding)
-    : path_(std::move(path)), decoding_(decoding) {
+LazyAudio::LazyAudio(std::filesystem::path path, std::int64_t version, Decoding decoding)
+    : path_(std::move(path)), version_(version), decoding_(decoding) {
   const AudioFormat format = open_decoder(path_)->format();
   if (format.frames == 0) {
     throw file_error(path_, "it holds no audio");
   }
   rate_ = format.rate;
-  opens_at_once_ = format.seeks_exactly || decoding == Decoding::to_the_end;
   if (format.frames && *format.frames < rate_.frames(kForever / 2)) {
     length_ = rate_.duration(*format.frames);
   }
 }
 
-void LazyAudio::wake() const {
-  const std::scoped_lock lock(mutex_);
-  if (!file_ && !failed_ && !opening_.valid()) {
-    opening_ = std::async(std::launch::async, [path = path_, decoding = decoding_] {
-      auto opened = std::make_unique<AudioFile>(path);
-      if (decoding == Decoding::to_the_end) {
-        opened->finish();
-      }
-      return opened;
-    });
+void LazyAudio::wake_or_throw() const {
+  const std::scoped_lock opening(opening_);
+  if (const std::scoped_lock lock(mutex_); file_) {
+    return;
   }
-}
-
-void LazyAudio::rest() const {
-  const std::scoped_lock lock(mutex_);
-  if (const AudioFile* open = file(false)) {
-    length_ = open->length();
+  auto opened = std::make_shared<const AudioFile>(path_);
+  if (decoding_ == Decoding::to_the_end) {
+    opened->finish();
   }
-  file_.reset();
+  const std::scoped_lock lock(mutex_);
+  file_ = std::move(opened);
   failed_ = false;
 }
 
-const AudioFile* LazyAudio::file(bool wait) const {
-  if (opening_.valid() &&
-      (wait || opening_.wait_for(std::chrono::seconds{0}) == std::future_status::ready)) {
-    try {
-      file_ = opening_.get();
-    } catch (const Error& error) {
-      // It has gone since the show was checked. The show keeps its time, in silence.
-      fault_ = error.what();
-      failed_ = true;
-      length_ = length_ == kForever ? std::chrono::seconds{1} : length_;
-    }
+void LazyAudio::wake() const try {
+  if (const std::scoped_lock lock(mutex_); failed_) {
+    return;
   }
-  return file_.get();
+  wake_or_throw();
+} catch (const Error& error) {
+  // It has gone since the show was checked. The show keeps its time, in silence.
+  const std::scoped_lock lock(mutex_);
+  fault_ = error.what();
+  failed_ = true;
+  length_ = length_ == kForever ? std::chrono::seconds{1} : length_;
+}
+
+void LazyAudio::rest() const {
+  std::shared_ptr<const AudioFile>
+      closing;  // It outlives the lock, since closing can take a while.
+  const std::scoped_lock lock(mutex_);
+  closing.swap(file_);
+  if (closing && closing->length() < kForever) {
+    length_ = closing->length();
+  }
+  failed_ = false;
 }
 
 SongTime LazyAudio::length() const {
   const std::scoped_lock lock(mutex_);
-  const AudioFile* open = file(decoding_ == Decoding::to_the_end);
-  return open != nullptr && open->length() < kForever ? open->length() : length_;
+  return file_ && file_->length() < kForever ? file_->length() : length_;
 }
 
 std::string LazyAudio::take_fault() const {
@@ -113,8 +120,9 @@ std::string LazyAudio::take_fault() const {
 
 bool LazyAudio::read(FrameCount first, std::span<float> left, std::span<float> right) const {
   wake();
-  const std::scoped_lock lock(mutex_);
-  if (const AudioFile* open = file(opens_at_once_)) {
+  std::unique_lock lock(mutex_);
+  if (const auto open = file_) {
+    lock.unlock();
     return open->read(first, left, right);
   }
   std::ranges::fill(left, 0.0F);

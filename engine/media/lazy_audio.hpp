@@ -1,7 +1,5 @@
 #pragma once
 
-#include <future>
-
 #include "media/audio_file.hpp"
 
 namespace beatd {
@@ -9,7 +7,7 @@ namespace beatd {
 /// Whether a read may report that its audio is not ready, or must wait for it.
 enum class Decoding { in_background, to_the_end };
 
-/// A file of a show or playlist. Only its header is read until it is near, and it gives back its
+/// The recording in an audio file. Only its header is read until it is near, and it gives back its
 /// decoder and scratch file when it is not. [any thread but the audio thread]
 class LazyAudio final : public Recording {
  public:
@@ -19,29 +17,30 @@ class LazyAudio final : public Recording {
                                                Decoding decoding);
   static bool in_use(const std::filesystem::path& path);
 
-  LazyAudio(std::filesystem::path path, Decoding decoding);
+  LazyAudio(std::filesystem::path path, std::int64_t version, Decoding decoding);
+
+  /// Like wake(), but throws Error if the file cannot be played.
+  void wake_or_throw() const;
 
   [[nodiscard]] SampleRate rate() const override { return rate_; }
   [[nodiscard]] SongTime length() const override;
   [[nodiscard]] std::string take_fault() const override;
   [[nodiscard]] std::string path() const override { return path_; }
+  [[nodiscard]] std::int64_t version() const override { return version_; }
   [[nodiscard]] bool read(FrameCount first, std::span<float> left,
                           std::span<float> right) const override;
   void wake() const override;
   void rest() const override;
 
  private:
-  /// Null while it is being opened, or if that failed. The lock is held.
-  const AudioFile* file(bool wait) const;
-
   std::filesystem::path path_;
+  std::int64_t version_;
   Decoding decoding_;
   SampleRate rate_;
-  bool opens_at_once_ = false;
 
-  mutable std::mutex mutex_;
-  mutable std::future<std::unique_ptr<AudioFile>> opening_;
-  mutable std::unique_ptr<AudioFile> file_;
+  mutable std::mutex opening_;  ///< Held while the file is opened.
+  mutable std::mutex mutex_;    ///< For the rest. It is never held while a disk is waited for.
+  mutable std::shared_ptr<const AudioFile> file_;
   mutable SongTime length_ = kForever;
   mutable std::string fault_;
   mutable bool failed_ = false;

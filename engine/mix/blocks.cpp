@@ -1,14 +1,17 @@
 #include "mix/blocks.hpp"
 
+#include <set>
+
 #include "mix/mixer.hpp"
 #include "mix/pieces.hpp"
 #include "mix/sinc.hpp"
 
 namespace beatd {
 
-bool BlockSet::load(const Plan& plan, Frame first, Frame end, Earlier earlier) {
-  bool complete = true;
-  for_each_piece(plan, first, end, [&](const Piece& piece) {
+std::vector<BlockId> blocks_needed(const Plan& plan, const Player& player, Frame first, Frame end) {
+  std::vector<BlockId> needed;
+  std::set<std::pair<const Recording*, FrameCount>> listed;
+  for_each_piece(plan, player, first, end, [&](const Piece& piece) {
     for (const Stem& stem : piece.voice.segment->stems) {
       const SampleRate rate = stem.audio->rate();
       // The mixer picks a kernel for a whole chunk, which may reach past this piece.
@@ -24,40 +27,19 @@ bool BlockSet::load(const Plan& plan, Frame first, Frame end, Earlier earlier) {
                    [&](FrameCount source, FrameCount /*offset*/, FrameCount count) {
                      for (auto block = std::max<FrameCount>(source, 0) / kBlockFrames;
                           block * kBlockFrames < source + count; ++block) {
-                       complete = load_block(stem.audio, block, earlier) && complete;
+                       if (listed.emplace(stem.audio.get(), block).second) {
+                         needed.push_back({stem.audio, block});
+                       }
                      }
                    });
     }
   });
-  return complete;
+  return needed;
 }
 
-bool BlockSet::load_block(const std::shared_ptr<const Recording>& audio, FrameCount block,
-                          Earlier earlier) {
-  const Key key = key_of(*audio, block);
-  if (find(key) != nullptr) {
-    return true;
-  }
-  Entry entry{key, nullptr, audio};
-  for (const BlockSet* set : earlier) {
-    if (const Entry* known = set->find(key)) {
-      entry.block = known->block;
-    }
-  }
-  if (!entry.block) {
-    const auto fresh = std::make_shared<Block>();
-    if (!audio->read(block * kBlockFrames, (*fresh)[0], (*fresh)[1])) {
-      return false;
-    }
-    entry.block = fresh;
-  }
-  entries_.insert(std::ranges::lower_bound(entries_, key, {}, &Entry::key), std::move(entry));
-  return true;
-}
-
-const BlockSet::Entry* BlockSet::find(Key key) const noexcept {
-  const auto entry = std::ranges::lower_bound(entries_, key, {}, &Entry::key);
-  return entry != entries_.end() && entry->key == key ? &*entry : nullptr;
+std::shared_ptr<const Block> read_block(const BlockId& id) {
+  const auto block = std::make_shared<Block>();
+  return id.audio->read(id.index * kBlockFrames, (*block)[0], (*block)[1]) ? block : nullptr;
 }
 
 bool BlockSet::copy(const Recording& audio, FrameCount first, FrameCount count,
@@ -67,7 +49,8 @@ bool BlockSet::copy(const Recording& audio, FrameCount first, FrameCount count,
     const FrameCount frame = first + done;
     const FrameCount into = frame % kBlockFrames;
     const FrameCount run = std::min(count - done, frame < 0 ? -frame : kBlockFrames - into);
-    const Entry* entry = frame < 0 ? nullptr : find(key_of(audio, frame / kBlockFrames));
+    const auto found = frame < 0 ? entries_.end() : entries_.find({&audio, frame / kBlockFrames});
+    const Entry* entry = found != entries_.end() ? &found->second : nullptr;
     complete = complete && (entry != nullptr || frame < 0);
     for (std::size_t channel = 0; channel < 2; ++channel) {
       if (entry != nullptr) {

@@ -37,7 +37,7 @@ bool Mixer::mix(const Plan& plan, const BlockSet& blocks, Frame first, std::span
   std::ranges::fill(stereo, 0.0F);
   std::ranges::fill(untouched, false);
   bool complete = true;
-  for_each_piece(plan, first, first + std::ssize(stereo) / 2, [&](const Piece& piece) {
+  const auto add_piece = [&](const Piece& piece) {
     for (Frame at = piece.first; at < piece.end && !piece.voice.segment->stems.empty();) {
       const auto frames = static_cast<int>(std::min(piece.end - at, kChunk - at.index % kChunk));
       const auto count = static_cast<std::size_t>(frames);
@@ -61,7 +61,10 @@ bool Mixer::mix(const Plan& plan, const BlockSet& blocks, Frame first, std::span
       }
       at = at + frames;
     }
-  });
+  };
+  for (const Player& player : plan.players) {
+    for_each_piece(plan, player, first, first + std::ssize(stereo) / 2, add_piece);
+  }
   return complete;
 }
 

@@ -30,46 +30,45 @@ struct Piece {
   }
 };
 
-/// Calls `visit(piece)` for all that sounds in [first, end), in an order that never varies.
+/// Calls `visit(piece)` for all that a player sounds in [first, end), in an order that never
+/// varies.
 template <class Visit>
-void for_each_piece(const Plan& plan, Frame first, Frame end, Visit visit) {
-  for (const Player& player : plan.players) {
-    const auto& motions = player.transport.motions();
-    for (auto motion = piece_at(motions, first, &Motion::first);
-         motion != motions.end() && motion->first < end; ++motion) {
-      const Frame motion_end = motion + 1 == motions.end() ? Frame{INT64_MAX} : motion[1].first;
-      const Frame from = std::max(first, motion->first);
-      const Frame to = std::min(end, motion_end);
-      if (motion->paused) {
-        continue;
-      }
-      const PlayerTime earliest = motion->time_at(from - 1, plan.rate);
-      const PlayerTime latest = motion->time_at(to, plan.rate);
-      const auto frame_of = [&](PlayerTime time) {
-        if (time <= std::max(earliest, motion->time)) {
-          return from;
-        }
-        return time >= latest ? to : std::clamp(motion->frame_of(time, plan.rate).ceil(), from, to);
-      };
-      const auto visit_voice = [&](const Voice& voice) {
-        const Piece piece{
-            player, voice, *motion, motion_end, frame_of(voice.start), frame_of(voice.end)};
-        if (piece.first < piece.end) {
-          visit(piece);
-        }
-      };
-      for (auto voice = std::ranges::upper_bound(player.voices, earliest, {}, &Voice::end);
-           voice != player.voices.end() && voice->start < latest; ++voice) {
-        visit_voice(*voice);
-      }
-      std::ranges::for_each(player.overlays, visit_voice);
+void for_each_piece(const Plan& plan, const Player& player, Frame first, Frame end, Visit visit) {
+  const auto& motions = player.transport.motions();
+  for (auto motion = piece_at(motions, first, &Motion::first);
+       motion != motions.end() && motion->first < end; ++motion) {
+    const Frame motion_end = motion + 1 == motions.end() ? Frame{INT64_MAX} : motion[1].first;
+    const Frame from = std::max(first, motion->first);
+    const Frame to = std::min(end, motion_end);
+    if (motion->paused) {
+      continue;
     }
-    for (const Tail& tail : player.tails) {
-      const Frame tail_end = tail.motion.first + plan.declick;
-      if (tail.motion.first < end && tail_end > first) {
-        visit(Piece{player, tail.voice, tail.motion, tail_end, std::max(first, tail.motion.first),
-                    std::min(end, tail_end), true});
+    const PlayerTime earliest = motion->time_at(from - 1, plan.rate);
+    const PlayerTime latest = motion->time_at(to, plan.rate);
+    const auto frame_of = [&](PlayerTime time) {
+      if (time <= std::max(earliest, motion->time)) {
+        return from;
       }
+      return time >= latest ? to : std::clamp(motion->frame_of(time, plan.rate).ceil(), from, to);
+    };
+    const auto visit_voice = [&](const Voice& voice) {
+      const Piece piece{
+          player, voice, *motion, motion_end, frame_of(voice.start), frame_of(voice.end)};
+      if (piece.first < piece.end) {
+        visit(piece);
+      }
+    };
+    for (auto voice = std::ranges::upper_bound(player.voices, earliest, {}, &Voice::end);
+         voice != player.voices.end() && voice->start < latest; ++voice) {
+      visit_voice(*voice);
+    }
+    std::ranges::for_each(player.overlays, visit_voice);
+  }
+  for (const Tail& tail : player.tails) {
+    const Frame tail_end = tail.motion.first + plan.declick;
+    if (tail.motion.first < end && tail_end > first) {
+      visit(Piece{player, tail.voice, tail.motion, tail_end, std::max(first, tail.motion.first),
+                  std::min(end, tail_end), true});
     }
   }
 }

@@ -2,55 +2,46 @@
 
 #include <spdlog/spdlog.h>
 
-#include <utility>
-
-#include "beatd/words/text.hpp"
+#include "runtime/loading.hpp"
 
 namespace beatd {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds kReplanEvery = 2s;
 /// Audio is loaded this far ahead, and topped up when a quarter of that has played.
 constexpr Nanoseconds kLoadAhead = 2s;
 /// A command waits for only this much of its audio. The rest follows with the next mix.
 constexpr Nanoseconds kLoadForCommand = 600ms;
-constexpr std::size_t kMaxWaiting = 1024;
-
-bool moves_playhead(const Step& step) {
-  return holds<action::Seek, action::Load, action::Stop, action::State, action::Restart>(step);
-}
-
-bool needs_audio(const Step& step) {
-  return moves_playhead(step) || holds<action::PlayStinger>(step);
-}
-
-bool supersedes(const Order& later, const Order& earlier) {
-  return std::ranges::any_of(later.steps, [&](const Step& step) {
-    return moves_playhead(step) && std::ranges::any_of(earlier.steps, [&](const Step& other) {
-             return other.player == step.player;
-           });
-  });
-}
+/// A block that no mix has needed for this long is dropped.
+constexpr Nanoseconds kBlocksKeptFor = 250ms;
+/// Above the ids of the cues that files and commands give.
+constexpr std::int64_t kFirstReloadedCueId = std::int64_t{1} << 52;
+/// More than this many retired values are freed without waiting for the next regular plan.
+constexpr std::size_t kMostRetired = 32;
 
 }  // namespace
 
-Engine::Engine(Renderer& renderer, SampleRate rate, Nanoseconds declick, std::string run_id,
-               Decoding decoding, Listener listener)
+Engine::Engine(Renderer& renderer, Options options, Listener listener)
     : renderer_(renderer),
-      rate_(rate),
-      run_id_(std::move(run_id)),
+      options_(std::move(options)),
       listener_(std::move(listener)),
-      conductor_(rate, rate.frames(declick)),
-      analyst_(decoding) {}
+      workers_(options_.decoding == Decoding::to_the_end),
+      analyzer_(options_.decoding),
+      jobs_(options_.rate),
+      conductor_(std::make_shared<const Conductor>(options_.rate, frames(options_.declick))),
+      next_cue_id_(kFirstReloadedCueId) {}
 
-void Engine::submit(Job job) {
-  if (waiting_.size() >= kMaxWaiting) {
-    job.done(Error("1024 commands are already queued"));
-  } else {
-    waiting_.push_back(std::move(job));
+void Engine::submit(v1::Command command, const ClockMap& clock, const CommandContext& context,
+                    Done done) {
+  std::optional<Order> order;
+  try {
+    order = to_order(std::move(command), clock, context);
+  } catch (const Error& error) {
+    done(error);
+    return;
   }
+  submit(std::move(*order), std::move(done));
 }
 
 void Engine::set_click(bool on) {
@@ -59,142 +50,231 @@ void Engine::set_click(bool on) {
 }
 
 void Engine::propose() {
-  auto flight = prepare_flight();
+  auto next = prepare_mix();
   // A callback has begun meanwhile. To wait for the next to say so would cost a whole buffer.
-  if (flight && flight->mix->first_changed < renderer_.next_frame()) {
-    take_back(std::move(*flight));
-    flight = prepare_flight();
+  if (next && next->mix->first_changed < renderer_.next_frame()) {
+    jobs_.put_back(std::move(next->jobs));
+    next = prepare_mix();
   }
-  if (flight) {
-    renderer_.offer(*flight->mix);
-    flight_ = std::move(flight);
-  }
-}
-
-void Engine::take_back(PendingMix flight) {
-  spare_blocks_ = std::move(flight.mix->blocks);
-  for (auto job = flight.jobs.rbegin(); job != flight.jobs.rend(); ++job) {
-    waiting_.push_front(std::move(job->first));
+  if (next) {
+    renderer_.offer(*next->mix);
+    pending_ = std::move(next);
   }
 }
 
-std::optional<Engine::PendingMix> Engine::prepare_flight() {
+std::optional<Engine::PendingMix> Engine::prepare_mix() {
   const Frame next = renderer_.next_frame();
+  const Frame from = std::max(next + margin_, conductor_->now());
+  const auto period_of = [&](Frame frame) { return frame.index / frames(kReplanEvery); };
+  const bool replan = !playing_->plan || analyzer_.has_news() ||
+                      period_of(from) != period_of(playing_->plan->made_at);
   const bool running_low = next >= top_up_at_;
-  if (flight_ || (waiting_.empty() && !running_low && !analyst_.has_news())) {
-    return std::nullopt;
-  }
-  PendingMix flight{.conductor = conductor_};
-  Mix& mix = *flight.mix;
-  flight.conductor.advance(next + margin_);
-  const Frame from = flight.conductor.now();
-  const bool resized = prefetcher_.report(flight.conductor, listener_.on_warning);
-  take_jobs(flight);
-
-  mix.plan = playing_->plan;
-  if (!flight.jobs.empty() || resized) {
-    mix.first_changed = from;
-  }
-  if (mix.first_changed == from || !mix.plan || analyst_.has_news() ||
-      from - planned_at_ >= frames(kReplanEvery)) {
-    auto plan = std::make_shared<Plan>(flight.conductor.unroll());
-    plan->run_id = run_id_;
-    plan->version = mix.plan ? mix.plan->version + 1 : 1;
-    mix.plan = std::move(plan);
-  } else if (!running_low) {
+  if (pending_ || (jobs_.empty() && !running_low && !replan)) {
     return std::nullopt;
   }
 
-  const FrameCount ahead = frames(flight.jobs.empty() ? kLoadAhead : kLoadForCommand);
-  const bool complete =
-      mix.blocks.load(*mix.plan, next, from + ahead, {&playing_->blocks, &spare_blocks_});
-  flight.top_up_at = complete ? from + ahead / 4 : next;
+  PendingMix pending{.conductor = *conductor_};
+  Conductor& conductor = pending.conductor;
+  Mix& mix = *pending.mix;
+  conductor.advance(from);
+  const bool resized = prefetcher_.report(conductor, listener_.on_warning);
+  pending.jobs =
+      jobs_.serve(next, conductor.players(), [&](Job& job) { return attempt(job, conductor); });
+  const bool changed = !pending.jobs.empty() || resized;
+  if (!changed && !replan && !running_low) {
+    return std::nullopt;
+  }
+  mix.first_changed = changed ? from : mix.first_changed;
+  mix.plan = changed || replan ? conductor.plan() : playing_->plan;
+
+  const FrameCount ahead = frames(pending.jobs.empty() ? kLoadAhead : kLoadForCommand);
+  pending.top_up_at = fill_blocks(mix, next, from + ahead) ? from + ahead / 4 : next;
   if (click_) {
     mix.metronome = Metronome(*mix.plan, next, from + ahead);
   }
-  return flight;
+  return pending;
 }
 
-void Engine::take_jobs(PendingMix& flight) {
-  std::deque<Job> not_ready;
-  bool behind_load = false;
-  for (; !waiting_.empty(); waiting_.pop_front()) {
-    Job& job = waiting_.front();
-    const std::size_t taken = flight.jobs.size();
-    // Commands may pass a jump that waits, but not a load: they are about what it loads.
-    if (behind_load || !take_job(job, flight)) {
-      behind_load = behind_load || std::ranges::any_of(job.order.steps, holds<action::Load>);
-      not_ready.push_back(std::move(job));
-    } else if (flight.jobs.size() > taken) {
-      // A jump that is still waiting for its audio must not undo a later one.
-      std::erase_if(not_ready, [&](const Job& earlier) {
-        const bool stale = supersedes(flight.jobs.back().first.order, earlier.order);
-        if (stale) {
-          earlier.done(Error("a later command replaced this one before its audio was decoded"));
-        }
-        return stale;
-      });
+bool Engine::fill_blocks(Mix& mix, Frame first, Frame end) {
+  std::vector<BlockId> all;
+  for (const Player& player : mix.plan->players) {
+    const std::vector<BlockId> needed = blocks_needed(*mix.plan, player, first, end);
+    blocks_.request(player.name, needed, first);
+    all.insert(all.end(), needed.begin(), needed.end());
+  }
+  blocks_.wait_briefly();
+  bool complete = true;
+  for (const BlockId& id : all) {
+    if (auto block = blocks_.find(id)) {
+      mix.blocks.add(id, std::move(block));
+    } else {
+      complete = false;
     }
   }
-  waiting_ = std::move(not_ready);
+  blocks_.forget_before(first - frames(kBlocksKeptFor));
+  return complete;
 }
 
-bool Engine::take_job(Job& job, PendingMix& flight) {
-  try {
-    Conductor trial = flight.conductor;
-    const Receipt receipt = trial.submit(job.order);
-    if (receipt.frame && std::ranges::any_of(job.order.steps, needs_audio)) {
-      const Plan plan = trial.unroll();
-      const Frame end = std::min(*receipt.frame + frames(kLoadForCommand), plan.horizon);
-      if (!spare_blocks_.load(plan, std::min(*receipt.frame, end), end, {&playing_->blocks})) {
-        return false;
+JobQueues::Attempt Engine::attempt(Job& job, Conductor& conductor) try {
+  if (!has_files(job, conductor) || !has_missing_audio(job)) {
+    return JobQueues::Attempt::waits;
+  }
+  const bool needs_audio = job.order.any_step(
+      [](const Policy& policy) { return policy.audio == Policy::Audio::needed; });
+  std::optional<Conductor> trial = needs_audio ? std::optional(conductor) : std::nullopt;
+  const Receipt receipt = (trial ? *trial : conductor).submit(job.order);
+  if (trial && receipt.frame) {
+    const Plan& plan = *trial->plan();
+    const Frame end = std::min(*receipt.frame + frames(kLoadForCommand), plan.horizon);
+    for (const Player& player : plan.players) {
+      if (job.order.addresses(player.name) && *receipt.frame < end) {
+        job.missing[player.name] = blocks_needed(plan, player, *receipt.frame, end);
       }
     }
-    flight.conductor = std::move(trial);
-    flight.jobs.emplace_back(std::move(job), receipt);
-  } catch (const Error& error) {
-    job.done(error);
+    if (!has_missing_audio(job)) {
+      return JobQueues::Attempt::waits;
+    }
   }
+  if (trial) {
+    conductor = std::move(*trial);
+  }
+  job.receipt.id = receipt.id;
+  job.receipt.frame = receipt.frame;
+  return JobQueues::Attempt::taken;
+} catch (const Error& error) {
+  job.done(error);
+  retire(std::make_shared<const Order>(std::move(job.order)));
+  return JobQueues::Attempt::failed;
+}
+
+bool Engine::has_files(Job& job, const Conductor& conductor) {
+  if (!needs_files(job.order)) {
+    return true;
+  }
+  if (!job.loading) {
+    job.loading = std::make_shared<Job::Loading>();
+    job.loading->order = job.order;
+    workers_.run([loading = job.loading, players = conductor.players(),
+                  decoding = options_.decoding,
+                  first_cue_id = std::exchange(next_cue_id_, next_cue_id_ + kCueIdsEach)] {
+      try {
+        loading->warnings = read_files(loading->order, players, first_cue_id,
+                                       {decoding, loading->cancel.get_token()});
+      } catch (const std::exception& error) {
+        loading->error.emplace(error.what());
+      }
+      loading->done = true;
+    });
+  }
+  if (!job.loading->done) {
+    return false;
+  }
+  const auto loaded = std::exchange(job.loading, nullptr);
+  if (loaded->error) {
+    throw Error(*loaded->error);
+  }
+  job.order = std::move(loaded->order);
+  job.receipt.warnings = std::move(loaded->warnings);
   return true;
+}
+
+bool Engine::has_missing_audio(Job& job) {
+  const auto request_all = [&] {
+    std::erase_if(job.missing, [&](const auto& each) {
+      return blocks_.request(each.first, each.second, renderer_.next_frame());
+    });
+    return job.missing.empty();
+  };
+  if (request_all()) {
+    return true;
+  }
+  blocks_.wait_briefly();
+  return request_all();
+}
+
+void Engine::collect() {
+  report_faults(renderer_.next_frame());
+  const auto taken = pending_ ? renderer_.verdict() : std::nullopt;
+  if (!taken) {
+    return;
+  }
+  PendingMix pending = std::move(*pending_);
+  pending_.reset();
+  if (!*taken) {
+    margin_ = std::min(2 * margin_ + frames(2ms), frames(1s));
+    jobs_.put_back(std::move(pending.jobs));
+    return;
+  }
+
+  margin_ = 0;
+  top_up_at_ = pending.top_up_at;
+  retire(
+      std::exchange(conductor_, std::make_shared<const Conductor>(std::move(pending.conductor))));
+  const bool is_new = pending.mix->plan != playing_->plan;
+  playing_ = std::move(pending.mix);
+  if (is_new) {
+    prefetcher_.watch(*playing_->plan, conductor_->players());
+    publish();
+  }
+  for (const Job& job : pending.jobs) {
+    job.done(job.receipt);
+  }
+  report_faults(renderer_.next_frame());
+  if ((is_new && pending.jobs.empty()) || retired_.size() > kMostRetired) {
+    free_retired();
+  }
 }
 
 void Engine::publish() {
   auto plan = std::make_shared<Plan>(*playing_->plan);
-  analyst_.enrich(*plan);
+  plan->run_id = options_.run_id;
+  plan->version = published_ ? published_->version + 1 : 1;
+  const auto discoveries = analyzer_.enrich(*plan);
+  retire(std::exchange(published_, plan));
   listener_.on_plan(std::move(plan));
-  for (auto& [player, segment, timing, words] : analyst_.take_discoveries()) {
-    spdlog::info("{}: {}", words::printable(segment), words);
+
+  for (const auto& [name, segment, timing, description] : discoveries) {
+    const PlayerModel* player = conductor_->players().find(name);
     const action::GiveBeats beats{segment, timing ? std::optional(timing->tempo) : std::nullopt,
                                   timing ? timing->meters : MeterMap{}};
-    submit({{.steps = {{beats, player}}}, [](const Outcome& /*outcome*/) {}});
+    // A song of a load that has not landed gets its beats once it has.
+    if (player != nullptr && beats.is_for(*player)) {
+      spdlog::info("{}: {}", words::printable(segment->name), description);
+      submit({.steps = {{beats, name}}}, [](const Outcome& /*outcome*/) {});
+    }
   }
 }
 
-void Engine::collect() {
-  const auto taken = flight_ ? renderer_.verdict() : std::nullopt;
-  if (!taken) {
+void Engine::report_faults(Frame end) {
+  // A mix that has not been answered may yet change what happens from its first frame.
+  if (pending_ || !playing_->plan || end <= faults_reported_to_) {
     return;
   }
-  PendingMix flight = std::move(*flight_);
-  flight_.reset();
-  if (!*taken) {
-    margin_ = std::min(2 * margin_ + frames(2ms), frames(1s));
-    take_back(std::move(flight));
-    return;
+  for (const Player& player : playing_->plan->players) {
+    const auto& events = player.transport_events;
+    for (auto event = events.rbegin();
+         event != events.rend() && event->frame >= faults_reported_to_; ++event) {
+      if (event->is_fault && event->frame < end) {
+        const std::string& cause = event->payload.at("cause");
+        listener_.on_warning(event->name != "dropped"
+                                 ? cause
+                                 : fmt::format("command {} ({}) is dropped: {}", event->command,
+                                               event->payload.at("command"), cause));
+      }
+    }
   }
-  margin_ = 0;
-  spare_blocks_ = {};
-  top_up_at_ = flight.top_up_at;
-  conductor_ = std::move(flight.conductor);
-  std::swap(playing_, flight.mix);
-  if (playing_->plan != flight.mix->plan) {
-    planned_at_ = conductor_.now();
-    prefetcher_.watch(*playing_->plan, conductor_.repertoires(), planned_at_);
-    publish();
+  faults_reported_to_ = end;
+}
+
+void Engine::free_retired() {
+  std::vector<std::shared_ptr<const void>> unused;
+  for (auto& value : retired_) {
+    if (value.use_count() == 1) {
+      unused.push_back(std::move(value));
+    }
   }
-  for (const auto& [job, receipt] : flight.jobs) {
-    job.done(receipt);
-  }
+  std::erase(retired_, nullptr);
+  workers_.run([unused = std::move(unused)] {});
 }
 
 }  // namespace beatd

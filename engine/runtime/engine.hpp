@@ -1,84 +1,99 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <variant>
-
-#include "analysis/analyst.hpp"
-#include "beatd/error.hpp"
+#include "analysis/analyzer.hpp"
 #include "mix/renderer.hpp"
+#include "runtime/block_cache.hpp"
+#include "runtime/job_queues.hpp"
+#include "runtime/orders.hpp"
 #include "runtime/prefetcher.hpp"
 
 namespace beatd {
 
-using Outcome = std::variant<Receipt, Error>;
-
-/// An order, and whom to tell when the callback has taken it or it has failed.
-struct Job {
-  Order order;
-  std::function<void(const Outcome&)> done;
-};
-
-/// Keeps a renderer supplied with plans and their audio. It reads no clock, so a live device and
-/// `beatd render` drive it alike. [engine thread]
+/// Keeps a renderer supplied with plans and their audio. It only plans: its workers read the files.
+/// It reads no clock, so a live device and `beatd render` drive it alike. [the engine thread]
 class Engine {
  public:
+  struct Options {
+    SampleRate rate{};
+    Nanoseconds declick{};
+    std::string run_id{};
+    /// With Decoding::to_the_end all work is waited for, so nothing depends on the timing of
+    /// threads.
+    Decoding decoding = Decoding::to_the_end;
+  };
   struct Listener {
     /// Called only with plans that the callback has taken, before their jobs are answered.
-    std::function<void(std::shared_ptr<const Plan>)> on_plan;
-    std::function<void(const std::string&)> on_warning;
+    std::function<void(std::shared_ptr<const Plan>)> on_plan = [](auto /*plan*/) {};
+    std::function<void(const std::string&)> on_warning = [](auto& /*warning*/) {};
   };
+  using Done = std::function<void(const Outcome&)>;
 
-  Engine(Renderer& renderer, SampleRate rate, Nanoseconds declick, std::string run_id,
-         Decoding decoding, Listener listener);
+  /// A plan is made afresh at each multiple of this, if no command has asked for one.
+  static constexpr std::chrono::seconds kReplanEvery{2};
 
-  void submit(Job job);
+  Engine(Renderer& renderer, Options options, Listener listener);
+
+  /// Takes any command but a daemon command. `clock` places one that names a time.
+  void submit(v1::Command command, const ClockMap& clock, const CommandContext& context, Done done);
+  void submit(Order order, Done done) { jobs_.add({std::move(order), std::move(done)}); }
   void set_click(bool on);
-  /// [any thread]
-  void want_features(std::set<std::string> names) { analyst_.want(std::move(names)); }
+  /// It takes no lock. [one thread at a time]
+  void want_features(std::set<std::string> names) { analyzer_.want(std::move(names)); }
 
-  /// Offers the callback a new mix, if one is needed and none is in flight.
+  /// Offers the callback a new mix, if one is needed and it has answered the last.
   void propose();
   /// Takes the callback's answer, if it has given one.
   void collect();
-  /// As of the last plan that was taken.
-  [[nodiscard]] Repertoires repertoires() const { return conductor_.repertoires(); }
-  [[nodiscard]] const Conductor& conductor() const { return conductor_; }
-  /// Whether a command waits on the callback or a decoder, and should be looked at again soon.
+  /// Frees something on a worker once nobody else holds it. A large show takes long to free, and
+  /// neither this thread nor the publisher's may be the one that does it.
+  void retire(std::shared_ptr<const void> value) { retired_.push_back(std::move(value)); }
+
+  /// As of the last mix that was taken.
+  [[nodiscard]] const std::shared_ptr<const Conductor>& conductor() const { return conductor_; }
+  /// Whether something waits on the callback or a worker, and should be looked at again soon.
   [[nodiscard]] bool busy() const {
-    return !waiting_.empty() || !playing_->plan || (flight_ && !flight_->jobs.empty());
+    return !jobs_.empty() || !playing_->plan || blocks_.is_reading() ||
+           (pending_ && !pending_->jobs.empty());
   }
 
  private:
+  /// A mix that the callback has not answered yet, and all that comes true if it is taken.
   struct PendingMix {
     Conductor conductor;
     std::unique_ptr<Mix> mix = std::make_unique<Mix>();
-    std::vector<std::pair<Job, Receipt>> jobs{};
+    std::list<Job> jobs{};
     Frame top_up_at{};
   };
 
-  std::optional<PendingMix> prepare_flight();
-  /// Its jobs will be tried again.
-  void take_back(PendingMix flight);
+  std::optional<PendingMix> prepare_mix();
+  /// Returns whether all that is needed in [first, end) was there.
+  bool fill_blocks(Mix& mix, Frame first, Frame end);
+  JobQueues::Attempt attempt(Job& job, Conductor& conductor);
+  /// These return whether they are there, and otherwise start to read them. They throw Error.
+  bool has_files(Job& job, const Conductor& conductor);
+  bool has_missing_audio(Job& job);
   void publish();
-  void take_jobs(PendingMix& flight);
-  /// False if the job must wait for audio to be decoded.
-  bool take_job(Job& job, PendingMix& flight);
-  [[nodiscard]] FrameCount frames(Nanoseconds time) const { return rate_.frames(time); }
+  void report_faults(Frame end);
+  void free_retired();
+  [[nodiscard]] FrameCount frames(Nanoseconds time) const { return options_.rate.frames(time); }
 
   Renderer& renderer_;
-  SampleRate rate_;
-  std::string run_id_;
+  Options options_;
   Listener listener_;
-  Conductor conductor_;
-  Prefetcher prefetcher_;
-  Analyst analyst_;
+  Workers workers_;  ///< Before all that cancel their work when they are destroyed.
+  BlockCache blocks_{workers_};
+  Prefetcher prefetcher_{workers_};
+  Analyzer analyzer_;
+  JobQueues jobs_;
+
+  std::shared_ptr<const Conductor> conductor_;
   std::unique_ptr<Mix> playing_ = std::make_unique<Mix>();
-  std::optional<PendingMix> flight_;
-  BlockSet spare_blocks_;  ///< Of a refused mix, so that the next try reads nothing twice.
-  std::deque<Job> waiting_;
-  Frame planned_at_;
+  std::optional<PendingMix> pending_;
+  std::shared_ptr<const Plan> published_;
+  std::vector<std::shared_ptr<const void>> retired_;
+  std::int64_t next_cue_id_;  ///< For reloads.
   Frame top_up_at_;
+  Frame faults_reported_to_;
   FrameCount margin_ = 0;  ///< How much later to plan, after the callback has refused a mix.
   bool click_ = false;
 };

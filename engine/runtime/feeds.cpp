@@ -31,11 +31,21 @@ std::string feed_name(std::string_view prefix) {
 
 }  // namespace
 
-Feeds::Feeds(DaemonTime now) {
-  for (const Selector& selector : musical_selectors()) {
-    feeds_.emplace(selector.topic_start(),
-                   Feed{.dispatcher = {selector, {}, now}, .permanent = true});
+Feeds::Feed& Feeds::start(const std::string& key, const words::Topic& topic,
+                          const Timeline& timeline, DaemonTime now) {
+  auto feed = feeds_.find(key);
+  if (feed == feeds_.end()) {
+    Dispatcher dispatcher(topic.selector, topic.lead, now);
+    dispatcher.poll(timeline, now - Nanoseconds{1});
+    feed =
+        feeds_.emplace(key, Feed{std::move(dispatcher), wire::EventWriter{topic.lead_text}}).first;
   }
+  return feed->second;
+}
+
+void Feeds::always_send(EventKind kind, const Timeline& timeline, DaemonTime now) {
+  const Selector all = Selector::all(kind);
+  start(all.topic_start(), {all}, timeline, now).permanent = true;
 }
 
 void Feeds::subscribe(const std::string& prefix, const Timeline& timeline, DaemonTime now) {
@@ -49,15 +59,11 @@ void Feeds::subscribe(const std::string& prefix, const Timeline& timeline, Daemo
   }
   const words::Topic topic = words::parse_topic(name);
   const auto join = [&](const std::string& key, const Selector& selector) {
-    if (!feeds_.contains(key)) {
-      Dispatcher dispatcher(selector, topic.lead, now);
-      dispatcher.poll(timeline, now - Nanoseconds{1});
-      feeds_.emplace(key, Feed{.dispatcher = std::move(dispatcher), .lead_text = topic.lead_text});
-    }
-    if (feeds_.at(key).prefixes.size() >= kMaxPrefixesOfFeed) {
+    Feed& feed = start(key, {selector, topic.lead, topic.lead_text}, timeline, now);
+    if (feed.prefixes.size() >= kMaxPrefixesOfFeed) {
       throw Error("4096 different topics of that lead or grid are already subscribed to");
     }
-    feeds_.at(key).prefixes.insert(prefix);
+    feed.prefixes.insert(prefix);
   };
   if (topic.selector.kind != EventKind::feature) {
     join(name, topic.selector);
@@ -95,35 +101,32 @@ void Feeds::unsubscribe(const std::string& prefix) {
 }
 
 std::vector<Feeds::Message> Feeds::poll(const Timeline& timeline, DaemonTime now) {
-  return gather(*timeline.plan, [&](Dispatcher& each) { return each.poll(timeline, now); });
+  return gather([&](Dispatcher& each) { return each.poll(timeline, now); });
 }
 
-std::vector<Feeds::Message> Feeds::hold(const Plan& plan, Frame unrendered, DaemonTime now) {
-  return gather(plan, [&](Dispatcher& each) { return each.hold(unrendered, now); });
+std::vector<Feeds::Message> Feeds::hold(Frame unrendered, DaemonTime now) {
+  return gather([&](Dispatcher& each) { return each.hold(unrendered, now); });
 }
 
-std::vector<Feeds::Message> Feeds::abandon(const Plan& plan, DaemonTime now) {
-  return gather(plan, [&](Dispatcher& each) { return each.abandon(now); });
+std::vector<Feeds::Message> Feeds::abandon(DaemonTime now) {
+  return gather([&](Dispatcher& each) { return each.abandon(now); });
 }
 
 std::vector<Feeds::Message> Feeds::gather(
-    const Plan& plan, const std::function<std::vector<Dispatch>(Dispatcher&)>& take) {
+    const std::function<std::vector<Dispatch>(Dispatcher&)>& take) {
   std::vector<std::pair<Feed*, Dispatch>> due;
   for (auto& [name, feed] : feeds_) {
     for (Dispatch& dispatch : take(feed.dispatcher)) {
-      if (dispatch.event.revision == Revision::none || !feed.lead_text.empty()) {
-        due.emplace_back(&feed, std::move(dispatch));
-      }
+      due.emplace_back(&feed, std::move(dispatch));
     }
   }
   std::ranges::stable_sort(due, sent_before, &std::pair<Feed*, Dispatch>::second);
+
   std::vector<Message> messages;
-  for (const auto& [feed, dispatch] : due) {
-    v1::Event event =
-        wire::to_proto(dispatch.event, words::full_topic(dispatch.event, feed->lead_text));
-    event.set_run_id(plan.run_id);
-    event.set_sequence(++feed->sequences[event.topic()]);
-    messages.push_back({std::move(event), dispatch.due});
+  for (auto& [feed, dispatch] : due) {
+    if (auto event = feed->writer.write(dispatch.event)) {
+      messages.push_back({std::move(*event), std::move(dispatch)});
+    }
   }
   return messages;
 }

@@ -1,16 +1,12 @@
 #pragma once
 
 #include "beatd/clock_map.hpp"
-#include "conductor/conductor.hpp"
-#include "import/song.hpp"
+#include "beatd/v1/saved.pb.h"
+#include "conductor/order.hpp"
+#include "input/files.hpp"
 
+/// From the commands of the protocol to the orders of the conductor.
 namespace beatd {
-
-/// A command made ready for the conductor, with its files open.
-struct Prepared {
-  Order order;
-  std::vector<std::string> warnings;
-};
 
 /// What goes with a command besides its words.
 struct CommandContext {
@@ -19,14 +15,22 @@ struct CommandContext {
   OldIds ids{};
 };
 
+struct Origin {
+  v1::Load load;
+  std::optional<Folders> folders;  ///< That it is confined to.
+};
+
+struct OriginalCommand {
+  v1::Command command;
+  CommandContext context;
+};
+
 /// Whether a command concerns the daemon rather than a player.
 bool is_daemon_command(const v1::Command& command);
-/// Whether prepare() reads files for it, and so may take long.
-bool opens_files(const v1::Command& command);
 
-/// Checks and converts a command that is not a daemon command. Throws Error.
-Prepared prepare(v1::Command command, const ClockMap& clock, Decoding decoding,
-                 const Repertoires& repertoires, const CommandContext& terms = {});
+/// Checks and converts a command that is not a daemon command. It reads no files, so a load or a
+/// reload is left without its show. Throws Error.
+Order to_order(v1::Command command, const ClockMap& clock, const CommandContext& context = {});
 
 /// Throws Error unless it is from -1 s to 5 s.
 Nanoseconds checked_latency(Nanoseconds latency);

@@ -1,65 +1,88 @@
 #include "runtime/prefetcher.hpp"
 
+#include <set>
+
 namespace beatd {
 namespace {
 
 /// A game that goes back and forth between two states should not decode them again each time.
 constexpr std::chrono::minutes kKeptFor{2};
 
+using Recordings = std::vector<std::shared_ptr<const Recording>>;
+
+/// The soonest first.
+std::vector<std::shared_ptr<const Segment>> segments_near(const Player& player,
+                                                          const PlayerModel* model, Frame now) {
+  std::vector<std::shared_ptr<const Segment>> near;
+  std::set<const Segment*> listed;
+  const auto add = [&](const std::shared_ptr<const Segment>& segment) {
+    if (!segment->stems.empty() && listed.insert(segment.get()).second) {
+      near.push_back(segment);
+    }
+  };
+  const PlayerTime time = player.transport.time_at(now);
+  for (const auto* voices : {&player.voices, &player.overlays}) {
+    for (const Voice& voice : *voices) {
+      if (voice.end > time) {
+        add(voice.segment);
+      }
+    }
+  }
+  // Any stinger may be wanted at once.
+  if (model != nullptr && !model->library.empty()) {
+    for (const auto& [name, stinger] : model->show().stingers) {
+      add(stinger.segment);
+    }
+  }
+  return near;
+}
+
 }  // namespace
 
-void Prefetcher::watch(const Plan& plan, const Repertoires& repertoires, Frame now) {
+void Prefetcher::watch(const Plan& plan, const Roster& players) {
   near_.clear();
   for (const Player& player : plan.players) {
-    const PlayerTime time = player.transport.time_at(now);
-    for (const auto* voices : {&player.voices, &player.overlays}) {
-      for (const Voice& voice : *voices) {
-        if (voice.end > time) {
-          near_.push_back(voice.segment);
+    Recordings asleep;
+    for (auto& segment : segments_near(player, players.find(player.name), plan.made_at)) {
+      for (const Stem& stem : segment->stems) {
+        if (last_near_.insert_or_assign(stem.audio, plan.made_at).second) {
+          asleep.push_back(stem.audio);
         }
       }
+      near_.emplace_back(player.name, std::move(segment));
     }
-    // Any stinger may be wanted at once.
-    if (const auto& show = repertoires.at(player.name).show) {
-      for (const auto& [name, stinger] : show->stingers) {
-        near_.push_back(stinger.segment);
-      }
-    }
-  }
-  std::ranges::sort(near_, std::less<>{});
-  near_.erase(std::unique(near_.begin(), near_.end()), near_.end());
-  for (const auto& segment : near_) {
-    for (const Stem& stem : segment->stems) {
-      stem.audio->wake();
-      last_near_[stem.audio] = now;
+    if (!asleep.empty()) {
+      workers_.run(
+          [asleep = std::move(asleep)] { std::ranges::for_each(asleep, &Recording::wake); });
     }
   }
+
+  Recordings idle;
   std::erase_if(last_near_, [&](const auto& entry) {
-    const bool idle =
-        now - entry.second > plan.rate.frames(kKeptFor) || entry.first.use_count() == 1;
-    if (idle) {
-      entry.first->rest();
+    const bool is_idle =
+        plan.made_at - entry.second > plan.rate.frames(kKeptFor) || entry.first.use_count() == 1;
+    if (is_idle) {
+      idle.push_back(entry.first);
     }
-    return idle;
+    return is_idle;
   });
+  if (!idle.empty()) {
+    workers_.run([idle = std::move(idle)] { std::ranges::for_each(idle, &Recording::rest); });
+  }
 }
 
 bool Prefetcher::report(Conductor& conductor, const std::function<void(const std::string&)>& warn) {
   bool changed = false;
-  for (const auto& segment : near_) {
-    SongTime length = segment->stems.empty() ? segment->length : SongTime::zero();
+  for (const auto& [player, segment] : near_) {
+    SongTime length{};
     for (const Stem& stem : segment->stems) {
       length = std::max(length, stem.audio->length());
       if (const std::string fault = stem.audio->take_fault(); !fault.empty()) {
         warn(fault);
       }
     }
-    if (length != segment->length) {
-      auto resized = std::make_shared<Segment>(*segment);
-      resized->length = length;
-      conductor.replace(*segment, resized);
-      changed = true;
-    }
+    changed = (length != segment->length && conductor.correct_length(player, *segment, length)) ||
+              changed;
   }
   return changed;
 }

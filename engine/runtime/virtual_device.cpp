@@ -6,34 +6,39 @@ VirtualDevice::VirtualDevice(Options options, Listener listener)
     : options_(options),
       listener_(std::move(listener)),
       timeline_{.plan = nullptr, .clock = ClockMap::ideal(options.rate)},
-      engine_(renderer_, options.rate, options.declick, "render", Decoding::to_the_end,
-              {.on_plan = [this](auto plan) { timeline_.plan = std::move(plan); },
-               .on_warning =
-                   [this](const std::string& warning) {
-                     if (listener_.on_warning) {
-                       listener_.on_warning(warning);
-                     }
-                   }}) {
+      engine_(renderer_, {options.rate, options.declick, "render"},
+              {[this](auto plan) { timeline_.plan = std::move(plan); }, listener_.on_warning}) {
   // Like a daemon that is idle when its subscribers join: what the first command makes
   // overdue is then sent late, not left out.
-  timeline_.plan = std::make_shared<const Plan>(Conductor(options.rate, 0).unroll());
+  take_commands();
 }
 
-void VirtualDevice::watch(Selector selector, Lead lead) {
-  if (selector.kind == EventKind::feature) {
-    wanted_.insert(selector.name);
-    engine_.want_features(wanted_);
-  }
+void VirtualDevice::subscribe(const std::string& prefix) {
   const DaemonTime time = timeline_.clock.time_of(now());
-  dispatchers_.emplace_back(std::move(selector), lead, time).poll(timeline_, time - Nanoseconds{1});
+  for (const Selector& plain : musical_selectors()) {
+    if (prefix.starts_with(plain.topic_start())) {
+      feeds_.always_send(plain.kind, timeline_, time);
+    }
+  }
+  feeds_.subscribe(prefix, timeline_, time);
+  engine_.want_features(feeds_.wanted_features());
+}
+
+void VirtualDevice::take_commands() {
+  engine_.propose();
+  renderer_.stand_in();
+  engine_.collect();
 }
 
 void VirtualDevice::run_to(Frame end) {
   // Well within what the engine loads for a command.
   const FrameCount longest = std::min<FrameCount>(options_.block, options_.rate.hertz / 8);
+  // Plans are made on the same frames at any block size, so events get the same ids.
+  const FrameCount period = options_.rate.frames(Engine::kReplanEvery);
   while (now() < end) {
     const Frame first = now();
-    stereo_.resize(static_cast<std::size_t>(2 * std::min(longest, end - first)));
+    stereo_.resize(static_cast<std::size_t>(
+        2 * std::min({longest, end - first, period - first.index % period})));
     engine_.propose();
     renderer_.render(stereo_, {});
     renderer_.take_report();
@@ -47,15 +52,9 @@ void VirtualDevice::run_to(Frame end) {
 }
 
 void VirtualDevice::dispatch(DaemonTime now) {
-  std::vector<std::pair<std::size_t, Dispatch>> due;
-  for (std::size_t watch = 0; watch < dispatchers_.size(); ++watch) {
-    for (Dispatch& dispatch : dispatchers_[watch].poll(timeline_, now)) {
-      due.emplace_back(watch, std::move(dispatch));
-    }
-  }
-  std::ranges::stable_sort(due, sent_before, &std::pair<std::size_t, Dispatch>::second);
-  for (const auto& [watch, dispatch] : due) {
-    listener_.on_event(watch, dispatch);
+  for (Feeds::Message& message : feeds_.poll(timeline_, now)) {
+    message.event.set_sent_at_ns(wire::to_ns(message.source.due));
+    listener_.on_event(message);
   }
 }
 

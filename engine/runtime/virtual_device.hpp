@@ -1,7 +1,7 @@
 #pragma once
 
-#include "beatd/dispatcher.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/feeds.hpp"
 
 namespace beatd {
 
@@ -15,24 +15,28 @@ class VirtualDevice {
   };
   struct Listener {
     std::function<void(Frame first, std::span<const float> stereo)> on_audio{};
-    /// `watch` counts the calls of watch() from 0.
-    std::function<void(std::size_t watch, const Dispatch&)> on_event{};
-    std::function<void(const std::string&)> on_warning{};
+    /// As on the daemon's socket, this gets all of each feed, and picks its own topics.
+    std::function<void(Feeds::Message&)> on_event{};
+    std::function<void(const std::string&)> on_warning = [](auto& /*warning*/) {};
   };
 
   VirtualDevice(Options options, Listener listener);
 
-  void watch(Selector selector, Lead lead = {});
-  /// The job is taken at the next frame to be rendered.
-  void submit(Job job) { engine_.submit(std::move(job)); }
-  void set_click(bool on) { engine_.set_click(on); }
+  /// Takes the start of a topic, as the daemon's socket does. Throws Error.
+  void subscribe(const std::string& prefix);
+  /// The command is taken at the next frame to be rendered.
+  void submit(v1::Command command, Engine::Done done, const CommandContext& context = {}) {
+    engine_.submit(std::move(command), timeline_.clock, context, std::move(done));
+  }
+  /// Answers the commands that have been submitted, without rendering anything.
+  void take_commands();
   /// Renders up to a frame, and sends the events that fall due before it.
   void run_to(Frame end);
 
+  Engine& engine() { return engine_; }
   [[nodiscard]] Frame now() const { return renderer_.next_frame(); }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
-  [[nodiscard]] Repertoires repertoires() const { return engine_.repertoires(); }
-  [[nodiscard]] const Conductor& conductor() const { return engine_.conductor(); }
+  [[nodiscard]] const Conductor& conductor() const { return *engine_.conductor(); }
   [[nodiscard]] std::uint64_t starved_blocks() const { return renderer_.starved_blocks(); }
 
  private:
@@ -43,8 +47,7 @@ class VirtualDevice {
   Listener listener_;
   Timeline timeline_;
   Engine engine_;
-  std::vector<Dispatcher> dispatchers_;
-  std::set<std::string> wanted_;
+  Feeds feeds_;
   std::vector<float> stereo_;
 };
 

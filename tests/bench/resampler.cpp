@@ -31,11 +31,10 @@ struct Run {
 
 Run ours(const Signal& signal, double speed) {
   Conductor conductor({}, 0);
-  conductor.submit({.steps = {{action::Load{song(score_at(120), kSourceFrames, signal)}},
+  conductor.submit({.steps = {{action::Load{show_of(song(score_at(120), kSourceFrames, signal))}},
                               {action::Speed{speed}}}});
-  const Plan plan = conductor.unroll();
-  BlockSet blocks;
-  blocks.load(plan, {}, {kOutputFrames}, {});
+  const Plan& plan = *conductor.plan();
+  const BlockSet blocks = blocks_for(plan, {}, {kOutputFrames});
   Mixer mixer;
   Run run;
   run.time([&](FrameCount frame, std::span<float> out) { mixer.mix(plan, blocks, {frame}, out); });

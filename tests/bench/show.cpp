@@ -26,9 +26,9 @@ void time_stems(int count) {
                               std::make_shared<Synthetic>(SampleRate{}, 4'800'000, noise)});
   }
   Renderer renderer;
-  Engine engine(renderer, {}, {}, "", Decoding::to_the_end, {[](auto /*plan*/) {}, {}});
-  engine.submit(
-      {{.steps = {{action::Load{segment}}, {action::Speed{1.1}}}}, [](auto& /*outcome*/) {}});
+  Engine engine(renderer, {}, {});
+  engine.submit({.steps = {{action::Load{show_of(segment)}}, {action::Speed{1.1}}}},
+                [](auto& /*outcome*/) {});
   std::vector<float> block(512);
   std::vector<double> percent;
   for (int turn = 0; turn < 4000; ++turn) {
@@ -43,7 +43,7 @@ void time_stems(int count) {
 }
 
 void time_planning(int segments) {
-  auto show = std::make_shared<Show>(Show{.path = {}, .start = "s0"});
+  auto show = std::make_shared<Show>();
   show->rules.front().notice = std::chrono::milliseconds{900};
   for (int index = 0; index < segments; ++index) {
     std::vector<Cue> cues(500);
@@ -57,23 +57,22 @@ void time_planning(int segments) {
     segment->entry = std::chrono::milliseconds{500};
     segment->exit = std::chrono::seconds{8};
     segment->loop = Region{segment->entry, kForever};
-    show->segments[name] = segment;
-    show->states[name] = name;
+    show->add(std::shared_ptr<const Segment>(segment));
     show->rules.push_back(show->rules.front());
     show->rules.back().to = name;
     show->rules.back().fade_out.beats = 2;
   }
   Conductor conductor({}, 240);
-  conductor.submit({.steps = {{action::Load{.segment = {}, .show = show}}}});
+  conductor.submit({.steps = {{action::Load{show}}}});
   std::mt19937 random(1);
   std::vector<double> microseconds;
   for (int turn = 0; turn < 3000; ++turn) {
-    const Order order{
-        .steps = {{action::State{fmt::format("s{}", random() % static_cast<unsigned>(segments))}}}};
+    const Order order{.steps = {{action::State{
+                          {fmt::format("s{}", random() % static_cast<unsigned>(segments))}}}}};
     const auto start = Clock::now();
     conductor.advance(conductor.now() + static_cast<FrameCount>(random() % 200'000));
     conductor.submit(order);
-    const Plan plan = conductor.unroll();
+    conductor.plan();
     microseconds.push_back(to_seconds(Clock::now() - start) * 1e6);
   }
   print_spread(fmt::format("a state among {} segments and {} cues", segments, segments * 500),

@@ -63,7 +63,8 @@ class Bridge : public Rig {
   /// The music starts at 1 s, when the client is following.
   void play(Score score) {
     give_at(0.5, [&] {
-      stage.give({.steps = {{action::Load{silent(std::move(score))}}}, .not_before = {48'000}});
+      stage.give(
+          {.steps = {{action::Load{show_of(silent(std::move(score)))}}}, .not_before = {48'000}});
     });
   }
   void give_at(double seconds, const std::function<void()>& give) {

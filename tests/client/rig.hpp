@@ -67,18 +67,20 @@ class Rig : public testing::Test {
   bool network_up = true;
   bool loses_plans = false;
   bool device_running = true;
+  bool refuses_parts = false;
+  std::size_t bytes_fetched = 0;
 
  private:
   void exchange_messages() {
     const Plan& plan = *stage.timeline().plan;
-    const bool fresh = !shelf_ || shelf_->plan.version() != plan.version;
+    const bool fresh = !encoded_ || encoded_->message().version() != plan.version;
     if (fresh) {
-      shelf_ = std::make_unique<ScoreShelf>(plan, shelf_.get());
+      encoded_ = std::make_unique<EncodedPlan>(plan, encoded_.get());
     }
     if (network_up && step_ > 0 && (step_ % 50 == 1 || (fresh && !loses_plans))) {
       v1::Event event = status_event("heartbeat");
       if (fresh && !loses_plans) {
-        *event.mutable_plan() = shelf_->plan;
+        *event.mutable_plan() = encoded_->message();
       }
       session.on_event(event, now);
     }
@@ -90,16 +92,21 @@ class Rig : public testing::Test {
     }
   }
 
-  [[nodiscard]] v1::Reply reply_to(const v1::Request& request) const {
+  v1::Reply reply_to(const v1::Request& request) {
     v1::Reply reply;
     reply.set_tag(request.tag());
     if (request.has_time()) {
       reply.set_time_ns((now - local(0)).count());
     } else if (request.has_score()) {
-      *reply.mutable_score() = answer(request.score(), *shelf_);
+      if (refuses_parts) {
+        reply.set_error("too many requests");
+      } else {
+        *reply.mutable_score() = pager_.answer(request.score(), *encoded_);
+        bytes_fetched += reply.ByteSizeLong();
+      }
     } else {
       const v1::Event status = status_event("");
-      *reply.mutable_snapshot()->mutable_plan() = shelf_->plan;
+      *reply.mutable_snapshot()->mutable_plan() = encoded_->message();
       *reply.mutable_snapshot()->mutable_clock() = status.clock();
       *reply.mutable_snapshot()->mutable_status() = status.status();
     }
@@ -107,7 +114,8 @@ class Rig : public testing::Test {
   }
 
   long step_ = 0;
-  std::unique_ptr<ScoreShelf> shelf_;
+  std::unique_ptr<EncodedPlan> encoded_;
+  PartPager pager_;
 };
 
 }  // namespace beatd::test

@@ -10,7 +10,9 @@ class Subscriptions : public testing::Test {
   Subscriptions() {
     stage.load(silent(score_at(120, {cue("attack/axe", 1)})));
     stage.run_to(0.1);
-    feeds.poll(stage.timeline(), at(0.1));
+    for (const Selector& plain : musical_selectors()) {
+      feeds.always_send(plain.kind, stage.timeline(), at(0.1));
+    }
   }
 
   void subscribe(const std::string& prefix) { feeds.subscribe(prefix, stage.timeline(), at(0.1)); }
@@ -23,7 +25,7 @@ class Subscriptions : public testing::Test {
   }
 
   Stage stage;
-  Feeds feeds{at(0.1)};
+  Feeds feeds;
 };
 
 TEST_F(Subscriptions, ThatOverlapSendOnceAndWorkStopsWithTheLast) {

@@ -1,5 +1,5 @@
 // Leads, revisions and quantized commands, at 48 kHz and 120 BPM.
-#include "support/stage.hpp"
+#include "support/show_stage.hpp"
 
 namespace beatd::test {
 namespace {
@@ -99,7 +99,8 @@ TEST_P(Future, JoiningReplaysNothingEvenWhenThePlanThenChanges) {
 
 TEST_P(Future, ACountInGivesTheFirstCueItsFullLead) {
   const Log& log = stage.watch("lead/900ms/cue/");
-  stage.give({.steps = {{action::Load{silent(score_at(120, {cue("hit", 0)}))}}}, .delay = 1s});
+  stage.give(
+      {.steps = {{action::Load{show_of(silent(score_at(120, {cue("hit", 0)})))}}}, .delay = 1s});
   stage.run_to(2);
   ASSERT_THAT(log, ElementsAre(Sent(Revision::none, 0.1, 1)));
   EXPECT_FALSE(log[0].event.late);
@@ -128,7 +129,7 @@ TEST_P(Future, ABatchLandsOnOneFrameOrNotAtAll) {
   stage.say_at(0.3, "batch 'speed 2' 'seek bar 9' --at bar");
   stage.run_to(3.1);
   EXPECT_THAT(stage.errors, ElementsAre(HasSubstr("no cue named 'nothing'")));
-  EXPECT_THAT(frames_of(changes), ElementsAre(0, 96'000, 96'000));
+  EXPECT_EQ(timetable(changes), "state@0 play@0 waiting@0.3 landed@2 speed@2 seek@2");
   ASSERT_THAT(frames_of(bars), ElementsAre(0, 96'000, 144'000));
   EXPECT_EQ(bars[1].event.position.bar, 9);
 }

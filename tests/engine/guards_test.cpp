@@ -37,7 +37,7 @@ TEST(Accounts, APeerThatReadsNoRepliesGetsNoMore) {
 
 TEST(Feeds, OneLeadHoldsOnlySoManyTopics) {
   Stage stage;
-  Feeds feeds(at(0));
+  Feeds feeds;
   const auto subscribe = [&](int number) {
     feeds.subscribe(fmt::format("lead/1s/cue/main/{}/", number), stage.timeline(), at(0));
   };
@@ -57,14 +57,10 @@ class Media : public testing::Test {
     }
   }
 
-  std::string load(const std::string& words) {
-    return error_of([&] {
-      prepare(wire::parse_command(words::split_words(words)), {}, Decoding::to_the_end, {}, terms);
-    });
-  }
+  std::string load(const std::string& words) { return files.refusal_of(words, context); }
 
   ShowStage files;
-  CommandContext terms{Folders{std::filesystem::canonical(files.folder.path("")) / "media"}};
+  CommandContext context{Folders{std::filesystem::canonical(files.folder.path("")) / "media"}};
 };
 
 TEST_F(Media, WhatIsInsideLoadsByEitherKindOfPath) {
@@ -93,30 +89,30 @@ TEST_F(Media, NothingOutsideLoadsHoweverItIsNamed) {
 }
 
 TEST_F(Media, WithNoFoldersOnlyASilentClockLoads) {
-  terms.folders->clear();
+  context.folders->clear();
   EXPECT_THAT(load("load " + files.folder.path("media/in.wav")), HasSubstr("--media"));
   EXPECT_EQ(load("load --bpm 120"), "");
 }
 
 TEST_F(Media, AReloadIsConfinedLikeItsLoad) {
   const std::string show = files.folder.write("media/show.toml", "[segments.a]\naudio = 'in.wav'");
-  const std::vector<std::string> words{"load", show};
-  files.give(prepare(wire::parse_command(words), {}, Decoding::to_the_end, {}, terms).order);
+  ASSERT_EQ(load("load " + show), "");
   files.run_to(0.1);
   static_cast<void>(files.folder.write("media/show.toml", "[segments.a]\naudio = '../out.wav'"));
-  EXPECT_THAT(error_of([&] { files.say("reload"); }), HasSubstr("media folders"));
+  EXPECT_THAT(files.refusal_of("reload"), HasSubstr("media folders"));
 }
 
 TEST(LostDevice, TheClockStandsAtTheFirstFrameThatWasNotRendered) {
   Renderer renderer;
   LiveState state(renderer, {.name = "card", .host_api = {}, .rate = {}, .latency = 20ms}, {});
-  const Conductor conductor({}, 0);
-  state.set_plan(std::make_shared<const Plan>(conductor.unroll()), conductor);
+  const auto conductor = std::make_shared<Conductor>(SampleRate{}, 0);
+  state.set_plan(conductor->plan(), conductor);
   std::vector<float> stereo(960);
   const DaemonTime long_ago = daemon_now() - 1h;
   for (int block = 0; block < 50; ++block) {
     renderer.render(stereo, {long_ago + block * 10ms, 20ms});
   }
+  state.update_clock();
   const LiveState::Present present = state.present();
   EXPECT_FALSE(present.device_running);
   EXPECT_EQ(present.timeline.clock.frame_at(long_ago + 30min).nearest().index, 24'000);
@@ -124,6 +120,7 @@ TEST(LostDevice, TheClockStandsAtTheFirstFrameThatWasNotRendered) {
 
   // Its first callback back still has the old stamps, and so does not count.
   renderer.render(stereo, {daemon_now(), 20ms});
+  state.update_clock();
   EXPECT_FALSE(state.device_running());
 }
 

@@ -100,7 +100,7 @@ TEST(Playback, NoCommandClicks) {
 
 TEST(Playback, TheStartOfAFileIsNotFaded) {
   Stage stage(VirtualDevice::Options{});
-  stage.give({.steps = {{action::Load{.segment = song(score_at(120), 9600, clicks_every(1)),
+  stage.give({.steps = {{action::Load{.show = show_of(song(score_at(120), 9600, clicks_every(1))),
                                       .paused = true}}}});
   stage.say_at(0.1, "resume");
   stage.say_at(0.5, "play");
@@ -180,7 +180,7 @@ TEST(Playback, AProvisionalLengthIsCorrected) {
 
 TEST(Playback, TheMetronomeStartsOnEachBeat) {
   Stage stage;
-  stage.device().set_click(true);
+  stage.device().engine().set_click(true);
   stage.load(silent(score_at(130)));
   stage.run_to(5);
   EXPECT_EQ(stage.audio[221'537], 0);
@@ -190,9 +190,7 @@ TEST(Playback, TheMetronomeStartsOnEachBeat) {
 TEST(Engine, PlansAgainAtOnceWhenACallbackHasOvertakenIt) {
   Renderer renderer;
   std::vector<std::uint64_t> announced;
-  Engine engine(
-      renderer, {}, {}, "run", Decoding::to_the_end,
-      {.on_plan = [&](auto plan) { announced.push_back(plan->version); }, .on_warning = {}});
+  Engine engine(renderer, {}, {.on_plan = [&](auto plan) { announced.push_back(plan->version); }});
   std::vector<float> block(512);
   // The callback begins a block between the engine's look at the frame and its offer.
   const auto audio = std::make_shared<Synthetic>(SampleRate{}, 48'000, [&](FrameCount frame) {
@@ -202,8 +200,8 @@ TEST(Engine, PlansAgainAtOnceWhenACallbackHasOvertakenIt) {
     return 1.0F;
   });
   std::optional<Frame> landed;
-  engine.submit({{.steps = {{action::Load{song(score_at(120), audio)}}}},
-                 [&](const Outcome& outcome) { landed = std::get<Receipt>(outcome).frame; }});
+  engine.submit({.steps = {{action::Load{show_of(song(score_at(120), audio))}}}},
+                [&](const Outcome& outcome) { landed = std::get<Receipt>(outcome).frame; });
   engine.propose();
   renderer.render(block, {});
   engine.collect();
@@ -216,7 +214,7 @@ TEST(Renderer, RefusesAMixWhoseFirstChangeHasBeenRendered) {
   Renderer renderer;
   std::vector<float> block(512);
   Mix mix;
-  mix.plan = std::make_shared<const Plan>(Conductor({}, 0).unroll());
+  mix.plan = Conductor({}, 0).plan();
   mix.first_changed = Frame{255};
   renderer.render(block, {});
   renderer.offer(mix);
@@ -231,12 +229,12 @@ TEST(Renderer, RefusesAMixWhoseFirstChangeHasBeenRendered) {
 TEST(Loader, HoldsOnlyWhatIsNearHoweverLongTheSong) {
   Conductor conductor({}, 0);
   conductor.submit(
-      {.steps = {{action::Load{song(score_at(120), 48'000LL * 72'000, frame_number)}}}});
+      {.steps = {{action::Load{show_of(song(score_at(120), 48'000LL * 72'000, frame_number))}}}});
   const Frame late{48'000LL * 36'000};
   conductor.advance(late);
-  BlockSet blocks;
-  EXPECT_TRUE(blocks.load(conductor.unroll(), late, late + 96'000, {}));
-  EXPECT_LE(blocks.size(), 14);
+  const Plan& plan = *conductor.plan();
+  const auto blocks = blocks_needed(plan, plan.players[0], late, late + 96'000);
+  EXPECT_THAT(blocks.size(), testing::AllOf(testing::Ge(12), testing::Le(14)));
 }
 
 }  // namespace

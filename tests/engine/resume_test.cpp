@@ -1,6 +1,7 @@
 #include <set>
 
 #include "beatd/wire/convert.hpp"
+#include "runtime/saving.hpp"
 #include "support/random_commands.hpp"
 #include "support/show_stage.hpp"
 
@@ -42,24 +43,21 @@ v1::SavedShow saved_of(Stage& stage) {
   Conductor conductor = stage.device().conductor();
   conductor.advance(stage.device().now());
   v1::SavedShow show;
-  conductor.save(show);
+  save(conductor, show);
   return show;
 }
 
 void restore(Stage& stage, const v1::SavedShow& show) {
-  const auto give = [&](const v1::Command& command, const CommandContext& terms) {
-    stage.give(prepare(command, stage.timeline().clock, Decoding::to_the_end, {}, terms).order);
-  };
   for (const v1::SavedPlayer& player : show.players()) {
     v1::Command load;
     load.set_player(player.name());
     *load.mutable_load() = player.load();
     load.mutable_load()->set_paused(player.play_state() == v1::Position::PAUSED);
-    give(load, {.saved = std::make_shared<const v1::SavedPlayer>(player),
-                .ids = {show.next_command_id()}});
+    stage.give(load, {.saved = std::make_shared<const v1::SavedPlayer>(player),
+                      .ids = {show.next_command_id()}});
   }
   for (const auto& waiting : show.waiting()) {
-    give(waiting.command(), {.ids = {show.next_command_id(), waiting.id()}});
+    stage.give(waiting.command(), {.ids = {show.next_command_id(), waiting.id()}});
   }
 }
 
@@ -126,7 +124,7 @@ TEST(Resuming, LevelsAndOtherPlayersAreKept) {
   restore(second, saved_of(first));
   second.run_to(0.5);
   EXPECT_FLOAT_EQ(second.audio.back(), 0.3F);
-  EXPECT_EQ(second.device().repertoires().at("main").parameters.at("danger"), 0.7);
+  EXPECT_EQ(second.player().controls.parameters.at("danger"), 0.7);
   EXPECT_EQ(position_at(*second.timeline().plan->find("clock"), Frame{9}).state,
             PlayState::stopped);
 }
@@ -160,12 +158,16 @@ TEST(Resuming, WhatCommandsChangedIsKeptUnlessTheFileHasChangedIt) {
 }
 
 TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
-  Segment unheard{"a", std::make_shared<const Score>()};
+  Segment unheard{"clock", std::make_shared<const Score>()};
   unheard.awaits_beats.emplace();
-  const auto found = std::make_shared<const Score>(score_at(120));
+  Stage first;
+  first.say("load --bpm 120");
+  first.say("half");
+  first.run_to(0.1);
   std::vector<std::string> warnings;
-  const auto restored =
-      restore_edits(unheard, save_edits(score_at(60), {nullptr, found}), warnings).segment;
+  const auto restored = bookmark_of(saved_of(first).players(0),
+                                    show_of(std::make_shared<const Segment>(unheard)), warnings)
+                            .library.segment("clock");
   EXPECT_FALSE(restored->awaits_beats);
   EXPECT_EQ(restored->score->tempo->bpm_at({}), 60);
 }
@@ -187,14 +189,16 @@ TEST(Resuming, AWaitingCommandKeepsItsId) {
 
 TEST(Resuming, AShuffleThatHasGainedASongStillPlaysEachOne) {
   Playlist list{"list", {{"a"}, {"b"}, {"c"}, {"d"}, {"e"}}, Playlist::Order::shuffle, false};
-  Cursor before(std::make_shared<const Playlist>(list), 3);
+  PlaylistCursor before(std::make_shared<const Playlist>(list), 3);
   before.advance();
   list.items.push_back({"f"});
-  Cursor after(std::make_shared<const Playlist>(list), before.place(), before.item().segment, 5);
-  std::multiset<std::string> played{before.item().segment};
+  Show show;
+  show.add(std::make_shared<const Playlist>(list));
+  PlaylistCursor after(show, before.marks());
+  std::multiset<std::string> played{before.item().name};
   while (after.has_next()) {
     after.advance();
-    played.insert(after.item().segment);
+    played.insert(after.item().name);
   }
   EXPECT_THAT(played, ElementsAre("a", "b", "c", "d", "e", "f"));
 }
@@ -205,18 +209,16 @@ TEST(Endurance, AWeekOfALoopStaysExactToTheFrame) {
   constexpr FrameCount kPasses = 48'000LL * 86'400 * 7 / kLoop + 1;
   ShowStage files;
   files.write_audio("loop.wav", kLoop / 48'000.0, [](FrameCount at) { return at == 0 ? 0.5F : 0; });
-  const std::vector<std::string> load{"load", files.folder.path("loop.wav"), "--bpm", "126.25",
-                                      "--loop"};
+  files.say("load --bpm 126.25 --loop " + files.folder.path("loop.wav"));
   const ClockMap clock = ClockMap::ideal({});
-  Conductor conductor({}, 0);
-  conductor.submit(prepare(wire::parse_command(load), clock, Decoding::to_the_end, {}).order);
+  Conductor conductor = files.device().conductor();
   Dispatcher bars(Selector::all(EventKind::bar), {}, {});
   std::int64_t count = 0;
   std::size_t most_voices = 0;
   Timeline timeline{nullptr, clock};
   for (FrameCount pass = 0; pass < kPasses; pass += 2) {
     conductor.advance(Frame{pass * kLoop});
-    timeline.plan = std::make_shared<const Plan>(conductor.unroll());
+    timeline.plan = conductor.plan();
     most_voices = std::max(most_voices, timeline.plan->players[0].voices.size());
     for (const Dispatch& bar : bars.poll(timeline, clock.time_of(Frame{(pass + 2) * kLoop - 9}))) {
       const auto within = std::llround(static_cast<double>(count % 4) * 48'000 * 240 / 126.25);
@@ -228,8 +230,7 @@ TEST(Endurance, AWeekOfALoopStaysExactToTheFrame) {
   EXPECT_LT(most_voices, 12);
 
   const Frame seam = conductor.now() + kLoop;
-  BlockSet blocks;
-  ASSERT_TRUE(blocks.load(*timeline.plan, seam - 2, seam + 2, {}));
+  const BlockSet blocks = blocks_for(*timeline.plan, seam - 2, seam + 2);
   std::array<float, 8> stereo{};
   std::array<bool, 4> untouched{};
   Mixer().mix(*timeline.plan, blocks, seam - 2, stereo, untouched);

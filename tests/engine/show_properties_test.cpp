@@ -158,7 +158,7 @@ TEST_P(RandomShows, WithNoticeNoStateChangeCancelsOrHurriesACue) {
   RandomCommands random(GetParam());
   double time = 0.01;
   for (int count = 0; count < 60; ++count) {
-    const std::array states{"a", "b", "list", "b --at now", "a --at beat"};
+    const std::array states{"a", "b", "list", "b --at now --notice 900ms", "a --at beat"};
     stage.say_at(time += random.between(0.02, 2),
                  std::string("state ") + states.at(static_cast<std::size_t>(random.between(0, 5))));
   }

@@ -184,7 +184,7 @@ TEST_F(Shows, CuesComeAndGoAtRunTime) {
   EXPECT_EQ(timetable(cues), "new@2.5");
   EXPECT_EQ(cues.at(0).event.payload, (Payload{{"damage", "3"}}));
   EXPECT_EQ(told.at(1).event.revision, Revision::cancelled);
-  EXPECT_EQ(catalogue_of("", stage.device().repertoires()).segments(0).cues(0).name(), "new");
+  EXPECT_EQ(catalogue_of(stage.player()).segments(0).cues(0).name(), "new");
 }
 
 TEST_F(Shows, ASpanThatIsEditedAroundThePlayheadStillStartsAndEnds) {
@@ -208,7 +208,7 @@ TEST_F(Shows, AReloadTakesEffectWithoutStoppingAndABadOneChangesNothing) {
   stage.load_show(show(120, ""));
   stage.run_to(1);
   static_cast<void>(stage.folder.write("show.toml", show(0, "")));
-  EXPECT_THAT(error_of([&] { stage.say("reload"); }), HasSubstr("show.toml:2: the tempo"));
+  EXPECT_THAT(stage.refusal_of("reload"), HasSubstr("show.toml:2: the tempo"));
   static_cast<void>(stage.folder.write("show.toml", show(60, "{name = 'added', at = '1.2s'}, ")));
   stage.say("reload");
   stage.say("state bb");

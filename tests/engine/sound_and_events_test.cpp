@@ -92,7 +92,7 @@ TEST(BlockSize, DoesNotChangeASingleSample) {
   const auto render = [](FrameCount block) {
     Stage stage({.block = block});
     RandomCommands random(7);
-    stage.device().set_click(true);
+    stage.device().engine().set_click(true);
     stage.load(
         song(score_at(120), 352'800,
              [](FrameCount frame) { return std::sin(static_cast<float>(frame % 999)); }, {44'100}),

@@ -17,10 +17,10 @@ INSTANTIATE_TEST_SUITE_P(Blocks, Spine, testing::Values(64, 441, 1024));
 Log events_near(const std::shared_ptr<const Segment>& segment, const std::vector<Step>& steps,
                 std::string_view topic, Frame frame) {
   Conductor conductor({}, 0);
-  conductor.submit({.steps = {{action::Load{segment}}}});
+  conductor.submit({.steps = {{action::Load{show_of(segment)}}}});
   conductor.submit({.steps = steps});
   conductor.advance(frame - 5000);
-  const Plan plan = conductor.unroll();
+  const Plan& plan = *conductor.plan();
   const Selector selector = words::parse_selector(topic);
   Log log;
   for (const Scheduled& event : events_between(plan, selector, frame - 5000, frame + 5000)) {
@@ -131,11 +131,10 @@ TEST(SpineDrift, SoundAndEventStayTogetherAtAnotherSpeed) {
               ElementsAre(expected.index));
 
   Conductor conductor({}, 0);
-  conductor.submit({.steps = {{action::Load{segment}}, {action::Speed{1.1}}}});
+  conductor.submit({.steps = {{action::Load{show_of(segment)}}, {action::Speed{1.1}}}});
   conductor.advance(expected - 500);
-  const Plan plan = conductor.unroll();
-  BlockSet blocks;
-  blocks.load(plan, expected - 500, expected + 500, {});
+  const Plan& plan = *conductor.plan();
+  const BlockSet blocks = blocks_for(plan, expected - 500, expected + 500);
   std::vector<float> stereo(2000);
   Mixer().mix(plan, blocks, expected - 500, stereo);
   EXPECT_EQ(std::ranges::max_element(stereo) - stereo.begin(), 1000);

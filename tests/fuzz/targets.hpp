@@ -25,7 +25,7 @@ inline void use_map(MapFile map) {
   maps.push_back(std::move(map));
   const Song song{{"fuzz", std::make_shared<const Score>(build_score({}, std::move(maps)))}};
   cli::text_report("", song);
-  cli::show_text({&song}, ".");
+  cli::show_text({}, {song}, {}, ".");
   cli::json_report("", song, 5);
 }
 

@@ -58,10 +58,11 @@ TEST(Scores, HaveTheSameBytesEachTime) {
   for (char key = 'a'; key <= 'z'; ++key) {
     payload[{key}] = "1";
   }
-  const Score score{std::nullopt, {}, CueList{{{"sword", SongTime{}, {}, payload, 1}}}};
+  const Score score{
+      std::nullopt, {}, CueList{std::vector<Cue>{{"sword", SongTime{}, {}, payload, 1}}}};
   const std::string bytes = wire::encode_score(score);
   EXPECT_EQ(wire::decode_score(bytes).cues.all().front().payload, payload);
-  EXPECT_EQ(wire::hash_of(bytes), 16179648538272247395U);
+  EXPECT_EQ(hash_of(bytes), 16179648538272247395U);
 }
 
 TEST(Plans, ThatMakeNoSenseAreRefused) {

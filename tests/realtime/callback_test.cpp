@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "support/random_commands.hpp"
+#include "support/any_command.hpp"
 #include "support/stage.hpp"
 
 namespace {
@@ -69,24 +69,31 @@ TEST(TheTrap, CatchesAllocationAndLocking) {
 }
 
 TEST(TheCallback, NeitherAllocatesNorFreesNorLocks) {
+  const Music music;
   Renderer renderer;
-  Engine engine(renderer, {}, 5ms, "run", Decoding::to_the_end,
-                {[](auto /*plan*/) {}, [](auto /*warning*/) {}});
+  std::size_t most_overlays = 0;
+  bool faded = false;
+  Engine engine(renderer, {.declick = 5ms}, {.on_plan = [&](auto plan) {
+                  const auto& overlays = plan->players[0].overlays;
+                  most_overlays = std::max(most_overlays, overlays.size());
+                  faded =
+                      faded || std::ranges::count(overlays, Voice::Role::fade, &Voice::role) > 0;
+                }});
   engine.set_click(true);
-  RandomCommands random(1);
+  const auto say = [&](const std::string& command) {
+    engine.submit(parse(command), ClockMap::ideal({}), {}, [](const Outcome& /*outcome*/) {});
+  };
+  AnyCommand random(1, music);
   std::vector<float> block(1024);
   float loudest = 0;
   // More blocks than the report queue holds, and nobody reads it.
-  for (int count = 0; count < 6000; ++count) {
-    Order order;
-    if (count % 1000 == 0) {
-      const SampleRate rate{count % 2000 == 0 ? 44'100 : 48'000};
-      order.steps = {{action::Load{song(score_at(120), 400'000, clicks_every(99), rate), {}}}};
-    } else if (count % 20 == 0) {
-      order = prepare(wire::parse_command(words::split_words(random.any())), {}, {}, {}).order;
-    }
-    if (!order.steps.empty()) {
-      engine.submit({order, [](const Outcome& /*outcome*/) {}});
+  for (int count = 0; count < 12'000; ++count) {
+    if (count % 500 == 0) {
+      say("load " + music.path("show.toml"));
+      say("batch 'layer drums 0.5 --over 1s' 'stinger whoosh' 'stinger hit' 'state combat --fade "
+          "1s'");
+    } else if (count % 500 > 250 && count % 10 == 0) {
+      say(random.next());
     }
     engine.propose();
     ASSERT_EQ(forbidden_calls_in([&] { renderer.render(block, {}); }), 0) << count;
@@ -94,6 +101,8 @@ TEST(TheCallback, NeitherAllocatesNorFreesNorLocks) {
     loudest = std::max(loudest, std::ranges::max(block));
   }
   EXPECT_GT(loudest, 0.9);
+  EXPECT_GT(most_overlays, 3);
+  EXPECT_TRUE(faded);
 }
 
 }  // namespace

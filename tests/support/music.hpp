@@ -3,7 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "beatd/segment.hpp"
+#include "conductor/show.hpp"
+#include "mix/blocks.hpp"
 
 namespace beatd::test {
 
@@ -59,6 +60,27 @@ inline std::shared_ptr<const Segment> song(Score score, FrameCount frames,
                                            std::function<float(FrameCount)> sample,
                                            SampleRate rate = {}) {
   return song(std::move(score), std::make_shared<Synthetic>(rate, frames, std::move(sample)));
+}
+
+/// A show of one segment, as a load of a song makes it.
+inline std::shared_ptr<const Show> show_of(const std::shared_ptr<const Segment>& segment,
+                                           bool loop = false) {
+  auto looped = std::make_shared<Segment>(*segment);
+  if (loop) {
+    looped->loop = loop_between(*segment, {}, {});
+  }
+  auto show = std::make_shared<Show>();
+  show->add(std::shared_ptr<const Segment>(looped));
+  return show;
+}
+
+/// The audio that a plan needs in [first, end).
+inline BlockSet blocks_for(const Plan& plan, Frame first, Frame end) {
+  BlockSet blocks;
+  for (const BlockId& id : blocks_needed(plan, plan.players.front(), first, end)) {
+    blocks.add(id, read_block(id));
+  }
+  return blocks;
 }
 
 /// One sample at full scale every `period` frames.

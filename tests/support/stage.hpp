@@ -61,45 +61,54 @@ std::string error_of(Call call) {
   return {};
 }
 
-/// The engine on virtual time, driven in beatctl's words. It keeps the left channel.
+inline v1::Command parse(std::string_view command) {
+  return wire::parse_command(words::split_words(command));
+}
+
+/// The engine on virtual time, driven in beatctl's words.
 class Stage {
  public:
   explicit Stage(VirtualDevice::Options options = {.declick = {}})
       : rate_(options.rate),
         device_(options,
-                {.on_audio =
-                     [this](Frame /*first*/, std::span<const float> stereo) {
-                       for (std::size_t i = 0; keeps_audio && i < stereo.size(); i += 2) {
-                         audio.push_back(stereo[i]);
-                       }
-                     },
-                 .on_event = [this](std::size_t watch,
-                                    const Dispatch& event) { logs_[watch].push_back(event); }}) {}
+                {[this](Frame /*first*/, std::span<const float> stereo) { keep_audio(stereo); },
+                 [this](const Feeds::Message& message) { keep_event(message); },
+                 [this](const std::string& warning) { warnings.push_back(warning); }}) {}
 
   /// The announcements and revisions of a topic, from now on.
-  const Log& watch(std::string_view topic) {
-    const words::Topic parsed = words::parse_topic(topic);
-    device_.watch(parsed.selector, parsed.lead);
-    return logs_.emplace_back();
+  const Log& watch(const std::string& topic) {
+    device_.subscribe(topic);
+    const std::string revised = topic.starts_with("lead/") ? "revised" + topic.substr(4) : topic;
+    return watches_.emplace_back(Watch{topic, revised, {}}).log;
   }
 
-  void give(Order order) {
-    device_.submit({std::move(order), [this](const Outcome& outcome) {
-                      if (const auto* error = std::get_if<Error>(&outcome)) {
-                        errors.emplace_back(error->what());
-                      } else {
-                        receipts.push_back(std::get<Receipt>(outcome));
-                      }
-                    }});
+  void give(Order order) { device_.engine().submit(std::move(order), keep_outcome()); }
+  void give(v1::Command command, const CommandContext& context = {}) {
+    device_.submit(std::move(command), keep_outcome(), context);
   }
-  void load(std::shared_ptr<const Segment> segment, bool loop = false) {
-    give({.steps = {{action::Load{std::move(segment), {.on = loop}}}}});
+  void load(const std::shared_ptr<const Segment>& segment, bool loop = false) {
+    give({.steps = {{action::Load{show_of(segment, loop)}}}});
   }
+  /// Files are read at once, so a test may then change them.
   void say(std::string_view command) {
     said_.emplace_back(device_.now().index, command);
-    give(prepare(wire::parse_command(words::split_words(command)), timeline().clock,
-                 Decoding::to_the_end, device_.repertoires())
-             .order);
+    give(parse(command));
+    if (command.starts_with("load") || command.starts_with("reload")) {
+      device_.take_commands();
+    }
+  }
+  /// Why a command is refused; empty if it is not.
+  std::string refusal_of(std::string_view command, const CommandContext& context = {}) {
+    std::string cause;
+    device_.submit(
+        parse(command),
+        [&](const Outcome& outcome) {
+          const auto* error = std::get_if<Error>(&outcome);
+          cause = error != nullptr ? error->what() : "";
+        },
+        context);
+    device_.take_commands();
+    return cause;
   }
   void say_at(double seconds, std::string_view command) {
     run_to(seconds);
@@ -122,16 +131,51 @@ class Stage {
     return text;
   }
   VirtualDevice& device() { return device_; }
+  [[nodiscard]] const PlayerModel& player(const std::string& name = "main") const {
+    return device_.conductor().players().at(name);
+  }
 
   bool keeps_audio = true;
-  std::vector<float> audio;
+  std::vector<float> audio;  ///< The left channel.
+  std::vector<float> right;
   std::vector<Receipt> receipts;
   std::vector<std::string> errors;
+  std::vector<std::string> warnings;
 
  private:
+  struct Watch {
+    std::string topic;
+    std::string revised;
+    Log log;
+  };
+
+  void keep_audio(std::span<const float> stereo) {
+    for (std::size_t i = 0; keeps_audio && i < stereo.size(); i += 2) {
+      audio.push_back(stereo[i]);
+      right.push_back(stereo[i + 1]);
+    }
+  }
+  void keep_event(const Feeds::Message& message) {
+    for (Watch& each : watches_) {
+      if (message.event.topic().starts_with(each.topic) ||
+          message.event.topic().starts_with(each.revised)) {
+        each.log.push_back(message.source);
+      }
+    }
+  }
+  Engine::Done keep_outcome() {
+    return [this](const Outcome& outcome) {
+      if (const auto* error = std::get_if<Error>(&outcome)) {
+        errors.emplace_back(error->what());
+      } else {
+        receipts.push_back(std::get<Receipt>(outcome));
+      }
+    };
+  }
+
   SampleRate rate_;
   std::vector<std::pair<FrameCount, std::string>> said_;
-  std::deque<Log> logs_;
+  std::deque<Watch> watches_;
   VirtualDevice device_;
 };
 

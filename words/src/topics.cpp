@@ -159,14 +159,6 @@ Topic parse_topic(std::string_view topic) {
   return parsed;
 }
 
-std::string full_topic(const Event& event, std::string_view lead_text) {
-  if (lead_text.empty()) {
-    return event.topic;
-  }
-  return fmt::format("{}/{}/{}", event.revision == Revision::none ? "lead" : "revised", lead_text,
-                     event.topic);
-}
-
 TopicFilter::TopicFilter(const std::vector<std::string>& topics) {
   for (const std::string& text : topics) {
     prefixes_.push_back(text.ends_with('/') || text.empty() ? text : text + '/');
@@ -204,16 +196,9 @@ TopicFilter::TopicFilter(const std::vector<std::string>& topics) {
   }
 }
 
-std::optional<std::string> TopicFilter::topic_if_wanted(std::size_t feed,
-                                                        const Event& event) const {
-  const std::string& lead = feeds_.at(feed).lead_text;
-  std::string topic = full_topic(event, lead);
-  const auto matches = [&](const std::string& prefix) { return topic.starts_with(prefix); };
-  if ((lead.empty() && event.revision != Revision::none) ||
-      std::ranges::none_of(prefixes_, matches)) {
-    return std::nullopt;
-  }
-  return topic;
+bool TopicFilter::wants(std::string_view topic) const {
+  return std::ranges::any_of(prefixes_,
+                             [&](const std::string& prefix) { return topic.starts_with(prefix); });
 }
 
 }  // namespace beatd::words

@@ -118,6 +118,34 @@ Ticket Client::reload(const When& when) {
   return parts_->send(plain(&v1::Command::mutable_reload), when);
 }
 
+Ticket Client::remove_player(std::string_view name, When when) {
+  when.player = name;
+  return parts_->send(plain(&v1::Command::mutable_remove_player), when);
+}
+
+std::future<Pending> Client::pending(std::string_view player) {
+  v1::Request request;
+  request.set_pending(std::string(player));
+  const auto result = std::make_shared<std::promise<Pending>>();
+  auto future = result->get_future();
+  parts_->link->ask(
+      std::move(request), [result, follower = parts_->follower](const v1::Reply& reply) {
+        const client::ViewCell::Reader view(follower->views());
+        Pending pending{reply.error()};
+        for (const auto& entry : reply.pending().commands()) {
+          pending.commands.push_back(
+              {entry.id(),
+               {entry.players().begin(), entry.players().end()},
+               entry.command(),
+               entry.held() || view->plan() == nullptr
+                   ? std::nullopt
+                   : std::optional(view->local(wire::daemon_time(entry.heard_at_ns())))});
+        }
+        result->set_value(std::move(pending));
+      });
+  return future;
+}
+
 Ticket Client::set_state(std::string_view name, const When& when) {
   v1::Command command;
   command.mutable_state()->set_name(std::string(name));

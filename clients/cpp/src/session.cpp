@@ -15,6 +15,8 @@ constexpr auto kAskAgain = 2s;
 /// Until the subscription is known to work, plans are polled for instead.
 constexpr auto kSnapshotEvery = 100ms;
 
+constexpr auto kFetchAgain = 20ms;
+
 }  // namespace
 
 std::optional<v1::Request> Session::next_request(ClientTime now) {
@@ -22,21 +24,21 @@ std::optional<v1::Request> Session::next_request(ClientTime now) {
     return std::nullopt;
   }
   v1::Request request;
-  if (const auto hash = missing_score()) {
-    if (std::exchange(fetching_, *hash) != *hash) {
-      fetched_.clear();
-    }
-    request.mutable_score()->set_hash(*hash);
-    request.mutable_score()->set_offset(fetched_.size());
+  const bool may_fetch = now >= fetch_at_;
+  if (needed_ && may_fetch && !wants_snapshot_) {
+    *request.mutable_score() = *needed_;
   } else if (wants_snapshot_ || (!subscribed_ && now - snapshot_at_ >= kSnapshotEvery)) {
     request.mutable_snapshot();
     snapshot_at_ = now;
   } else if (now - probed_at_ >= sync_.probe_interval()) {
     request.mutable_time();
     probed_at_ = now;
+  } else if (wanted_ && may_fetch) {
+    *request.mutable_score() = *wanted_;
   } else {
     return std::nullopt;
   }
+  asked_for_parts_ = request.has_score();
   request.set_tag(++tag_);
   asked_at_ = now;
   return request;
@@ -46,8 +48,9 @@ ClientTime Session::next_due() const {
   if (asked_at_) {
     return *asked_at_ + kAskAgain;
   }
-  const ClientTime probe = probed_at_ + sync_.probe_interval();
-  return subscribed_ ? probe : std::min(probe, snapshot_at_ + kSnapshotEvery);
+  return std::min({probed_at_ + sync_.probe_interval(),
+                   needed_ || wanted_ ? fetch_at_ : ClientTime::max(),
+                   subscribed_ ? ClientTime::max() : snapshot_at_ + kSnapshotEvery});
 }
 
 void Session::on_reply(const v1::Reply& reply, ClientTime now) {
@@ -64,10 +67,10 @@ void Session::on_reply(const v1::Reply& reply, ClientTime now) {
     take_status(reply.snapshot().status(), reply.snapshot().clock());
     take_plan(reply.snapshot().plan());
   } else if (reply.has_score()) {
-    take_page(reply.score());
-  } else if (incoming_) {
-    // The plan has moved on, and its score with it.
-    incoming_.reset();
+    finish_plan(parts_.take(reply.score()));
+  } else if (asked_for_parts_) {
+    // The plan has moved on and its scores with it, or the daemon is busy.
+    fetch_at_ = now + kFetchAgain;
     wants_snapshot_ = true;
   } else {
     throw Error("the daemon refused a query: " + reply.error());
@@ -86,10 +89,7 @@ void Session::on_event(const v1::Event& event, ClientTime now) {
     take_plan(event.plan());
   } else if (event.has_status()) {
     take_status(event.status(), event.clock());
-    const std::uint64_t known = incoming_        ? incoming_->version()
-                                : timeline_.plan ? timeline_.plan->version
-                                                 : 0;
-    wants_snapshot_ = wants_snapshot_ || event.status().plan_version() > known;
+    wants_snapshot_ = wants_snapshot_ || event.status().plan_version() > newest_.version();
   }
 }
 
@@ -107,46 +107,20 @@ void Session::take_status(const v1::Status& status, const v1::Clock& clock) {
 }
 
 void Session::take_plan(const v1::Plan& plan) {
-  if (!over_ && (!timeline_.plan || plan.version() > timeline_.plan->version) &&
-      (!incoming_ || plan.version() > incoming_->version())) {
-    incoming_ = plan;
-    finish_plan();
+  if (!over_ && (plan.version() > newest_.version() ||
+                 (plan.version() == newest_.version() && !timeline_.plan))) {
+    newest_ = plan;
+    finish_plan(true);
   }
 }
 
-void Session::take_page(const v1::ScorePage& page) {
-  fetched_ += page.data();
-  if (fetched_.size() < page.total_size() && !page.data().empty()) {
-    return;
+void Session::finish_plan(bool has_more) {
+  needed_ = parts_.query_for(newest_, false);
+  if (has_more && !needed_) {
+    timeline_.plan = std::make_shared<const Plan>(parts_.assemble(newest_));
+    changed_ = true;
   }
-  const std::string bytes = std::exchange(fetched_, {});
-  if (wire::hash_of(bytes) != fetching_) {
-    throw Error("the daemon sent a damaged score");
-  }
-  scores_[fetching_] = std::make_shared<const Score>(wire::decode_score(bytes));
-  finish_plan();
-}
-
-std::optional<wire::ScoreHash> Session::missing_score() const {
-  if (incoming_) {
-    for (const auto& segment : incoming_->segments()) {
-      if (!scores_.contains(segment.score_hash())) {
-        return segment.score_hash();
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-void Session::finish_plan() {
-  if (!incoming_ || missing_score()) {
-    return;
-  }
-  timeline_.plan = std::make_shared<const Plan>(
-      wire::from_proto(*incoming_, [&](wire::ScoreHash hash) { return scores_.at(hash); }));
-  incoming_.reset();
-  std::erase_if(scores_, [](const auto& entry) { return entry.second.use_count() == 1; });
-  changed_ = true;
+  wanted_ = parts_.query_for(newest_, true);
 }
 
 std::optional<Knowledge> Session::news(ClientTime now) {

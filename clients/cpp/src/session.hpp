@@ -3,7 +3,7 @@
 #include <map>
 
 #include "beatd/v1/control.pb.h"
-#include "beatd/wire/plans.hpp"
+#include "part_store.hpp"
 #include "view.hpp"
 
 namespace beatd::client {
@@ -35,17 +35,18 @@ class Session {
  private:
   void take_status(const v1::Status& status, const v1::Clock& clock);
   void take_plan(const v1::Plan& plan);
-  void take_page(const v1::ScorePage& page);
-  [[nodiscard]] std::optional<wire::ScoreHash> missing_score() const;
-  void finish_plan();
+  /// Follows the newest plan if it can, and if `has_more` says that anything has come.
+  void finish_plan(bool has_more);
 
   ClockSync sync_;
   v1::Status status_;
   Timeline timeline_;
-  std::optional<v1::Plan> incoming_;  ///< Newer than the timeline's, but short of a score.
-  std::map<wire::ScoreHash, std::shared_ptr<const Score>> scores_;
-  wire::ScoreHash fetching_ = 0;
-  std::string fetched_;
+  v1::Plan newest_;  ///< It is newer than the timeline's while it is short of some part.
+  PartStore parts_;
+  std::optional<v1::ScoreQuery> needed_;  ///< What `newest_` cannot be followed without.
+  std::optional<v1::ScoreQuery> wanted_;  ///< Its features.
+  ClientTime fetch_at_;                   ///< After a query for parts has failed.
+  bool asked_for_parts_ = false;
 
   std::uint64_t tag_ = 0;
   std::optional<ClientTime> asked_at_;

@@ -6,6 +6,7 @@
 
 #include "beatd/client.hpp"
 #include "beatd/clock_sync.hpp"
+#include "beatd/latest.hpp"
 
 namespace beatd::client {
 
@@ -40,51 +41,24 @@ struct View {
   }
 };
 
-/// Holds the current view for readers that never lock or wait.
-class ViewCell {
+/// Holds the current view, and tells in one load whether it has changed.
+class ViewCell : public Latest<View> {
  public:
   ViewCell() { publish({}); }
 
-  /// [any thread] Keeps the view that was current when it was made alive.
-  class Reader {
-   public:
-    explicit Reader(const ViewCell& cell) : cell_(cell) {
-      ++cell_.readers_;
-      view_ = cell_.current_;
-    }
-    ~Reader() { --cell_.readers_; }
-    Reader(const Reader&) = delete;
-    Reader& operator=(const Reader&) = delete;
-
-    const View& operator*() const { return *view_; }
-    const View* operator->() const { return view_; }
-
-   private:
-    const ViewCell& cell_;
-    const View* view_;
-  };
-
-  /// [one thread at a time] Old views are freed once no reader is at work.
+  /// [one thread at a time]
   void publish(View view) {
     static std::atomic<std::uint64_t> serials{0};
     view.serial = ++serials;
-    views_.push_back(std::make_unique<const View>(std::move(view)));
-    current_ = views_.back().get();
-    serial_ = views_.back()->serial;
-    if (readers_ == 0) {
-      views_.erase(views_.begin(), views_.end() - 1);
-    }
+    Latest::publish(std::move(view));
+    serial_ = latest().serial;
   }
-  /// [the publishing thread]
-  [[nodiscard]] const View& latest() const { return *views_.back(); }
+
   /// [any thread]
   [[nodiscard]] std::uint64_t serial() const { return serial_.load(std::memory_order_acquire); }
 
  private:
-  std::vector<std::unique_ptr<const View>> views_;
-  std::atomic<const View*> current_{nullptr};
   std::atomic<std::uint64_t> serial_{0};
-  mutable std::atomic<int> readers_{0};
 };
 
 }  // namespace beatd::client

@@ -48,24 +48,48 @@ class Dispatcher {
   std::vector<Dispatch> abandon(DaemonTime now);
 
  private:
-  struct Waiting {
+  /// An event that is not due yet.
+  struct Queued {
+    std::shared_ptr<const Plan> plan;  ///< That `event` points into.
     Scheduled event;
     Frame due_frame;  ///< The lead in beats is counted here, the lead in time is not.
     bool late = false;
   };
-  struct Announced {
-    Event event;
-    PlayerTime time;
-    bool held = false;
-    bool silent = false;  ///< It was due before we joined, so nobody knows of it.
+
+  /// An event that has fallen due. It is remembered until it is cancelled, or long past.
+  struct Tracked {
+    /// What subscribers believe of it. transition() has all the ways between these.
+    enum class State {
+      announced,  ///< It is heard at the time that was last sent.
+      held,       ///< It waits for a pause to end.
+      skipped,    ///< Nothing: it was due before they joined.
+      forgotten,  ///< Nothing more: it is no longer tracked.
+    };
+
+    State state;
+    EventPlace place;
+    Event event;  ///< As it was last sent. Of one that was skipped, only the frame and the time.
   };
 
-  void adopt(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out);
+  /// What a new plan or clock says of a tracked event.
+  enum class Finding { unmoved, moved, held, gone };
+
+  struct Transition {
+    Tracked::State state;
+    Revision message;  ///< To send, unless it is `none`.
+  };
+  static Transition transition(Tracked::State state, Finding finding);
+  static void apply(Finding finding, Tracked& tracked, DaemonTime now, std::vector<Dispatch>& out);
+
   void revise(const Timeline& timeline, DaemonTime now, std::vector<Dispatch>& out);
+  /// Queues again all that the new plan, clock or lead may have changed.
+  void requeue(const Timeline& timeline, DaemonTime now);
+  /// The frame before which a plan is known to hold the same events as the last one that was seen.
+  [[nodiscard]] Frame unchanged_before(const Timeline& timeline) const;
   void scan(const ClockMap& clock, DaemonTime now);
   void forget_heard(DaemonTime now);
   [[nodiscard]] Frame due_frame(const Scheduled& event) const;
-  [[nodiscard]] DaemonTime due_time(const Waiting& waiting, const ClockMap& clock) const;
+  [[nodiscard]] DaemonTime due_time(const Queued& queued, const ClockMap& clock) const;
   [[nodiscard]] Nanoseconds longest_lead() const;
   [[nodiscard]] Nanoseconds memory() const;
 
@@ -76,11 +100,11 @@ class Dispatcher {
   DaemonTime next_scan_;
   std::shared_ptr<const Plan> plan_;
   std::uint64_t clock_jumps_ = 0;
-  bool needs_review_ = false;
+  bool needs_review_ = false;  ///< The lead has changed, or hold() was called.
   Frame scanned_to_;
   Frame forgotten_to_{INT64_MIN};
-  std::deque<Waiting> waiting_;
-  std::map<EventKey, Announced> announced_;
+  std::deque<Queued> queue_;
+  std::map<EventKey, Tracked> tracked_;
 };
 
 }  // namespace beatd

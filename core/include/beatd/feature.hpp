@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "beatd/hash.hpp"
 #include "beatd/time.hpp"
 
 namespace beatd {
@@ -45,6 +46,10 @@ struct Feature {
   double per_second = 0;  ///< 0 if the rows have times.
   std::vector<float> values{};
   std::vector<SongTime> times{};
+  Hash hash = 0;  ///< Of all the above, once it has been through finished().
+
+  /// For a feature that has all its rows.
+  static std::shared_ptr<const Feature> finished(Feature feature);
 
   [[nodiscard]] std::size_t rows() const { return values.size() / width; }
   [[nodiscard]] SongTime time_of(std::size_t row) const;

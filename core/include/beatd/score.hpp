@@ -31,6 +31,8 @@ struct Score {
   CueList cues;
   Features features{};
 
+  /// Of the tempo and the meters alone.
+  [[nodiscard]] Hash grid_hash() const;
   /// Throws if the score has no such place.
   [[nodiscard]] SongTime time_of(const Place& place) const;
   /// Beats from the first downbeat, with their fraction; 0 without a tempo.

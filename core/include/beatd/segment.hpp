@@ -15,11 +15,17 @@ class Recording {
   virtual ~Recording() = default;
 
   [[nodiscard]] virtual SampleRate rate() const = 0;
-  // The audio thread calls none of the rest.
+  // The audio thread calls none of the rest. These return at once.
   /// Provisional until it is decoded, and kForever if there is not even a guess.
   [[nodiscard]] virtual SongTime length() const = 0;
   /// Damage that has come to light, in one line. Each is told once; otherwise empty.
   [[nodiscard]] virtual std::string take_fault() const = 0;
+  /// Its file, for work that reads it from end to end; empty if it has none.
+  [[nodiscard]] virtual std::string path() const { return {}; }
+  /// Differs when the file has changed.
+  [[nodiscard]] virtual std::int64_t version() const { return 0; }
+
+  // These may wait for a disk, so the engine thread leaves them to its workers.
   /// Fills both channels, with silence past the end.
   /// Returns false if those frames are not decoded yet.
   [[nodiscard]] virtual bool read(FrameCount first, std::span<float> left,
@@ -27,14 +33,14 @@ class Recording {
   /// It will be read soon, or not for a good while.
   virtual void wake() const {}
   virtual void rest() const {}
-  /// Its file, for work that reads it from end to end; empty if it has none.
-  [[nodiscard]] virtual std::string path() const { return {}; }
 };
 
 /// One of the recordings that sound together in a segment.
 struct Stem {
   std::string name;
   std::shared_ptr<const Recording> audio;
+
+  bool operator==(const Stem&) const = default;
 };
 
 /// Half-open: [start, end).

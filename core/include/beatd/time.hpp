@@ -44,6 +44,9 @@ struct Frame {
   FrameCount operator-(Frame earlier) const { return index - earlier.index; }
 };
 
+/// Stands for the frame of something that waits for a pause to end.
+constexpr Frame kHeldFrame{10'000'000'000'000};
+
 /// A place between two frames, as a clock reading gives it.
 struct ExactFrame {
   double index = 0;

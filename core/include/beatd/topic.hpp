@@ -23,8 +23,7 @@ struct Selector {
     return {.kind = kind, .grid = kind == EventKind::bar ? Grid::bar() : Grid::beat()};
   }
   [[nodiscard]] bool matches_name(std::string_view candidate) const {
-    return name.empty() || (candidate.starts_with(name) &&
-                            (candidate.size() == name.size() || candidate[name.size()] == '/'));
+    return is_in_family(candidate, name);
   }
   /// The start of its topics: `beat/`, `grid/16n/`.
   [[nodiscard]] std::string topic_start() const;

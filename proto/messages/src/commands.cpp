@@ -227,7 +227,14 @@ constexpr std::array kVerbs{
          [](Words&, v1::Command& command) { command.mutable_regrid()->mutable_twice(); }},
     Verb{{"downbeat", "", "Start a bar here"},
          [](Words&, v1::Command& command) { command.mutable_regrid()->mutable_downbeat(); }},
-    Verb{{"reload", "", "Read the show file again"},
+    Verb{{"remove-player", "NAME", "Stop a player, and free all that it holds"},
+         [](Words& words, v1::Command& command) {
+           command.mutable_remove_player();
+           if (command.player().empty()) {
+             command.set_player(words.text("the name of a player"));
+           }
+         }},
+    Verb{{"reload", "", "Read the player's files again"},
          [](Words&, v1::Command& command) { command.mutable_reload(); }},
     Verb{{"batch", "'COMMAND' 'COMMAND'...", "Land several commands on one frame"}, read_batch},
     Verb{{"cancel", "ID", "Withdraw a command that has not landed"}, read_cancel},

@@ -1,6 +1,9 @@
 #include "beatd/wire/convert.hpp"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/type_resolver_util.h>
 
 #include <array>
 
@@ -40,6 +43,7 @@ v1::Event to_proto(const Event& event, std::string topic) {
   out.set_name(event.name);
   out.mutable_payload()->insert(event.payload.begin(), event.payload.end());
   out.set_id(event.id);
+  out.set_run_id(event.id.substr(0, event.id.find('/')));
   out.set_frame(event.frame.index);
   out.set_heard_at_ns(to_ns(event.heard_at));
   out.set_late(event.late);
@@ -49,6 +53,18 @@ v1::Event to_proto(const Event& event, std::string topic) {
   out.mutable_values()->Add(event.values.begin(), event.values.end());
   out.set_duration_seconds(event.duration_seconds);
   return out;
+}
+
+std::optional<v1::Event> EventWriter::write(const Event& event) {
+  const bool is_revision = event.revision != Revision::none;
+  if (is_revision && lead_text_.empty()) {
+    return std::nullopt;
+  }
+  v1::Event message = to_proto(event, lead_text_.empty() ? event.topic
+                                                         : (is_revision ? "revised/" : "lead/") +
+                                                               lead_text_ + '/' + event.topic);
+  message.set_sequence(++sequences_[message.topic()]);
+  return message;
 }
 
 v1::Judgement to_proto(const Judgement& judgement) {
@@ -92,8 +108,19 @@ std::string to_json(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
+  // Only deterministic serialisation sorts the keys of a map.
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&coded);
+  }
+  static auto* const types = google::protobuf::util::NewTypeResolverForDescriptorPool(
+      "", google::protobuf::DescriptorPool::generated_pool());
   std::string json;
-  if (const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
+  if (const auto status = google::protobuf::util::BinaryToJsonString(
+          types, "/" + message.GetTypeName(), bytes, &json, options);
       !status.ok()) {
     throw Error("cannot write JSON: " + status.ToString());
   }

@@ -1,8 +1,13 @@
 #include "beatd/wire/display.hpp"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
+#include <google/protobuf/text_format.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "beatd/words/text.hpp"
 
@@ -19,7 +24,83 @@ std::string place_text(const v1::Position& position) {
 
 double to_ms(std::int64_t ns) { return static_cast<double>(ns) / 1e6; }
 
+std::string value_text(const google::protobuf::Message& message,
+                       const google::protobuf::FieldDescriptor& field, int index) {
+  const auto& reflection = *message.GetReflection();
+  if (field.type() == google::protobuf::FieldDescriptor::TYPE_STRING) {
+    const std::string text = index < 0 ? reflection.GetString(message, &field)
+                                       : reflection.GetRepeatedString(message, &field, index);
+    const bool is_path =
+        field.containing_type() == v1::Load::descriptor() && field.name() != "meter";
+    return is_path ? std::filesystem::path(text).filename().string() : text;
+  }
+  std::string text;
+  google::protobuf::TextFormat::PrintFieldValueToString(message, &field, index, &text);
+  const double number = words::to_number(text).value_or(0);
+  return field.name().ends_with("_ns")       ? fmt::format("{:g}s", number / 1e9)
+         : field.name().ends_with("seconds") ? fmt::format("{:g}s", number)
+         : text == "true"                    ? ""
+                                             : text;
+}
+
+/// Each field that is set, by its name and value, so that a new command needs no code here.
+void add_fields(const google::protobuf::Message& message, std::string& text) {
+  static const std::set<std::string> unnamed{"name",    "value",    "path", "more_paths",
+                                             "seconds", "bar_beat", "at",   "start",
+                                             "regrid",  "commands"};
+  static const std::set<std::string> left_out{"player", "when", "payload", "map_options"};
+  static const std::map<std::string, std::string> spellings{
+      {"parameter", "param"}, {"twice", "double"}, {"end", "to"}};
+  const auto& reflection = *message.GetReflection();
+  for (int number = 0; number < message.GetDescriptor()->field_count(); ++number) {
+    const auto& field = *message.GetDescriptor()->field(number);
+    const bool is_set = field.is_repeated()
+                            ? reflection.FieldSize(message, &field) > 0
+                            : reflection.HasField(message, &field) || field.name() == "value";
+    if (!is_set || left_out.contains(field.name())) {
+      continue;
+    }
+    if (std::string name =
+            spellings.contains(field.name()) ? spellings.at(field.name()) : field.name();
+        !unnamed.contains(name)) {
+      name = name.substr(0, std::min(name.rfind("_ns"), name.rfind("_seconds")));
+      std::ranges::replace(name, '_', '-');
+      text += ' ' + name;
+    }
+    const int end = field.is_repeated() ? reflection.FieldSize(message, &field) : 0;
+    for (int index = field.is_repeated() ? 0 : -1; index < end; ++index) {
+      text += index > 0 ? "," : "";
+      if (field.message_type() != nullptr) {
+        add_fields(index < 0 ? reflection.GetMessage(message, &field)
+                             : reflection.GetRepeatedMessage(message, &field, index),
+                   text);
+      } else if (const std::string value = value_text(message, field, index); !value.empty()) {
+        text += ' ' + value;
+      }
+    }
+  }
+}
+
 }  // namespace
+
+std::string describe(const v1::Command& command) {
+  std::string text;
+  add_fields(command, text);
+  return words::printable(words::trim(text));
+}
+
+std::string describe(const v1::Pending& pending, std::int64_t now_ns) {
+  std::string text;
+  for (const auto& entry : pending.commands()) {
+    text += fmt::format(
+        "{}  {}  {}  {}\n", entry.id(),
+        words::printable(fmt::format("{}", fmt::join(entry.players(), ","))),
+        words::printable(entry.command()),
+        entry.held() ? "held"
+                     : fmt::format("in {:.3f} s", to_ms(entry.heard_at_ns() - now_ns) / 1000));
+  }
+  return text.empty() ? "no command is waiting" : std::string(words::trim(text));
+}
 
 std::string describe(const v1::Position& position) {
   std::string text = words::lower(v1::Position::State_Name(position.state()));

@@ -29,8 +29,17 @@ SongTime from_ticks(std::int64_t count) {
 }
 
 void write_voice(const Voice& voice, v1::Plan::Voice& out) {
-  out.set_command(voice.occurrence.command);
-  out.set_pass_index(voice.occurrence.pass);
+  out.set_serial(voice.serials.voice);
+  out.set_exit_serial(voice.serials.exit);
+  out.set_end_serial(voice.serials.end);
+  for (const auto& [from, serial] : voice.serials.stretches) {
+    auto& stretch = *out.add_stretches();
+    stretch.set_from_ticks(from.count());
+    stretch.set_serial(serial);
+  }
+  for (const auto& [id, cue] : voice.serials.cues) {
+    (*out.mutable_cue_serials())[id] = cue.serial;
+  }
   out.set_start_ticks(ticks(voice.start));
   out.set_end_ticks(ticks(voice.end));
   out.set_from_ticks(voice.from.count());
@@ -46,6 +55,17 @@ void write_voice(const Voice& voice, v1::Plan::Voice& out) {
   out.set_role(static_cast<v1::Plan::Voice::Role>(voice.role));
 }
 
+Serials read_serials(const v1::Plan::Voice& in) {
+  Serials serials{in.serial(), in.exit_serial(), in.end_serial()};
+  for (const auto& stretch : in.stretches()) {
+    serials.stretches.push_back({from_ticks(stretch.from_ticks()), stretch.serial()});
+  }
+  for (const auto& [id, serial] : in.cue_serials()) {
+    serials.cues[id] = {serial};
+  }
+  return serials;
+}
+
 Feature read_feature(const v1::Score::Feature& in) {
   const auto kind = feature_kind(in.name());
   require(kind && in.width() > 0 && in.per_second() <= 1000 &&
@@ -59,31 +79,33 @@ Feature read_feature(const v1::Score::Feature& in) {
 /// Time that leapt or ran away would put any number of beats into one moment.
 Transport read_transport(const v1::Plan::Player& in, SampleRate rate) {
   const auto is_speed = [](double speed) { return speed > kMinSpeed / 2 && speed < kMaxSpeed * 2; };
-  std::vector<Motion> spans;
-  for (const auto& each : in.spans()) {
+  std::vector<Motion> motions;
+  for (const auto& each : in.motions()) {
     require(is_speed(each.speed()));
-    const Motion span{Frame{sane(each.first_frame())}, PlayerTime{from_ticks(each.time_ticks())},
-                      each.speed(), each.acceleration(), each.paused()};
-    require(spans.empty() ||
-            (spans.back().first <= span.first && is_speed(spans.back().speed_at(span.first)) &&
-             std::abs(to_seconds(spans.back().time_at(span.first, rate).time_since_epoch()) -
-                      to_seconds(span.time.time_since_epoch())) < 1));
-    spans.push_back(span);
+    const Motion motion{Frame{sane(each.first_frame())}, PlayerTime{from_ticks(each.time_ticks())},
+                        each.speed(), each.acceleration(), each.paused()};
+    require(motions.empty() ||
+            (motions.back().first <= motion.first &&
+             is_speed(motions.back().speed_at(motion.first)) &&
+             std::abs(to_seconds(motions.back().time_at(motion.first, rate).time_since_epoch()) -
+                      to_seconds(motion.time.time_since_epoch())) < 1));
+    motions.push_back(motion);
   }
-  require(!spans.empty() && spans.back().acceleration == 0);
-  return Transport{rate, std::move(spans)};
+  require(!motions.empty() && motions.back().acceleration == 0);
+  return Transport{rate, std::move(motions)};
 }
 
 Player read_player(const v1::Plan::Player& in, SampleRate rate,
-                   const std::vector<std::shared_ptr<const Segment>>& segments) {
-  Player player{.name = in.name(), .transport = read_transport(in, rate)};
+                   const std::vector<std::shared_ptr<const Segment>>& segments,
+                   const PlanParts& parts) {
+  Player player{.name = in.name(), .transport = read_transport(in, rate), .removed = in.removed()};
   for (const auto& voice : in.voices()) {
     require(voice.segment() < segments.size() && voice.start_ticks() <= voice.end_ticks());
     require(voice.role() != v1::Plan::Voice::GRID ||
             from_ticks(voice.events_from_ticks()) >= from_ticks(voice.from_ticks()) - kSeamGrace);
     (voice.role() == v1::Plan::Voice::GRID ? player.voices : player.overlays)
         .push_back({.segment = segments[voice.segment()],
-                    .occurrence = {voice.command(), voice.pass_index()},
+                    .serials = read_serials(voice),
                     .start = PlayerTime{from_ticks(voice.start_ticks())},
                     .end = PlayerTime{from_ticks(voice.end_ticks())},
                     .from = from_ticks(voice.from_ticks()),
@@ -96,16 +118,16 @@ Player read_player(const v1::Plan::Player& in, SampleRate rate,
                     .cut_at = {voice.cut_at_frame()},
                     .loop_index = voice.loop_index(),
                     .played_before = from_ticks(voice.played_before_ticks()),
-                    .beats_before = sane(voice.beats_before())});
+                    .beats_before = sane(voice.beats_before()),
+                    .spliced_cues = voice.has_spliced_cues_hash()
+                                        ? std::optional(parts.cues(voice.spliced_cues_hash()))
+                                        : std::nullopt});
   }
-  for (const auto& notice : in.notices()) {
-    player.notices.push_back({notice.name(),
-                              Frame{sane(notice.frame())},
-                              {notice.command(), notice.pass_index()},
-                              notice.state(),
-                              notice.has_held_at_ticks()
-                                  ? std::optional(PlayerTime{from_ticks(notice.held_at_ticks())})
-                                  : std::nullopt});
+  for (const auto& event : in.transport_events()) {
+    player.transport_events.push_back({.name = event.name(),
+                                       .frame = {sane(event.frame())},
+                                       .payload = {event.payload().begin(), event.payload().end()},
+                                       .serial = event.serial()});
   }
   return player;
 }
@@ -189,16 +211,27 @@ Score decode_score(const std::string& bytes) {
   return score;
 }
 
-ScoreHash hash_of(std::string_view bytes) {
-  ScoreHash hash = 0xCBF29CE484222325;
-  for (const char byte : bytes) {
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+std::string encode_part(const ScorePart& part) {
+  if (const auto* cues = std::get_if<CueList>(&part)) {
+    v1::CueIndex index;
+    for (const auto& block : cues->blocks()) {
+      index.add_blocks(block->hash());
+    }
+    return index.SerializeAsString();
   }
-  return hash;
+  const auto* score = std::get_if<std::shared_ptr<const Score>>(&part);
+  return encode_score(score != nullptr ? Score{(*score)->tempo, (*score)->meters, {}}
+                                       : Score{std::nullopt, {}, {}, std::get<Features>(part)});
 }
 
-v1::Plan to_proto(const Plan& plan,
-                  const std::function<ScoreHash(const std::shared_ptr<const Score>&)>& hash) {
+v1::Plan to_proto(const Plan& plan, const std::function<void(Hash, ScorePart)>& named) {
+  const auto name = [&](Hash hash, ScorePart part) {
+    named(hash, std::move(part));
+    return hash;
+  };
+  const auto name_cues = [&](const CueList& cues) {
+    return cues.all().empty() ? 0 : name(cues.hash(), cues);
+  };
   v1::Plan out;
   out.set_run_id(plan.run_id);
   out.set_version(plan.version);
@@ -209,13 +242,14 @@ v1::Plan to_proto(const Plan& plan,
   for (const Player& player : plan.players) {
     auto& entry = *out.add_players();
     entry.set_name(player.name);
-    for (const Motion& span : player.transport.motions()) {
-      auto& motion = *entry.add_spans();
-      motion.set_first_frame(span.first.index);
-      motion.set_time_ticks(ticks(span.time));
-      motion.set_speed(span.speed);
-      motion.set_acceleration(span.acceleration);
-      motion.set_paused(span.paused);
+    entry.set_removed(player.removed);
+    for (const Motion& motion : player.transport.motions()) {
+      auto& stated = *entry.add_motions();
+      stated.set_first_frame(motion.first.index);
+      stated.set_time_ticks(ticks(motion.time));
+      stated.set_speed(motion.speed);
+      stated.set_acceleration(motion.acceleration);
+      stated.set_paused(motion.paused);
     }
     const auto add_voice = [&](const Voice& voice) {
       if (voice.role == Voice::Role::fade) {
@@ -225,38 +259,42 @@ v1::Plan to_proto(const Plan& plan,
       if (added) {
         auto& segment = *out.add_segments();
         segment.set_name(voice.segment->name.text());
-        segment.set_score_hash(hash(voice.segment->score));
+        const Score& score = *voice.segment->score;
+        segment.set_grid_hash(name(score.grid_hash(), voice.segment->score));
+        segment.set_cues_hash(name_cues(score.cues));
+        for (const auto& feature : score.features) {
+          segment.add_feature_hashes(
+              name(hash_of(feature.first) ^ feature.second->hash, Features{feature}));
+        }
         segment.set_entry_ticks(voice.segment->entry.count());
       }
       auto& pass = *entry.add_voices();
       pass.set_segment(known->second);
       write_voice(voice, pass);
+      if (voice.spliced_cues) {
+        pass.set_spliced_cues_hash(name_cues(*voice.spliced_cues));
+      }
     };
     std::ranges::for_each(player.voices, add_voice);
     std::ranges::for_each(player.overlays, add_voice);
-    for (const Notice& notice : player.notices) {
-      auto& change = *entry.add_notices();
-      change.set_name(notice.name);
-      change.set_frame(notice.frame.index);
-      change.set_command(notice.occurrence.command);
-      change.set_state(notice.state);
-      change.set_pass_index(notice.occurrence.pass);
-      if (notice.held_at) {
-        change.set_held_at_ticks(ticks(*notice.held_at));
-      }
+    for (const TransportEvent& event : player.transport_events) {
+      auto& stated = *entry.add_transport_events();
+      stated.set_name(event.name);
+      stated.set_frame(event.frame.index);
+      stated.set_serial(event.serial);
+      stated.mutable_payload()->insert(event.payload.begin(), event.payload.end());
     }
   }
   return out;
 }
 
-Plan from_proto(const v1::Plan& plan,
-                const std::function<std::shared_ptr<const Score>(ScoreHash)>& score) {
+Plan from_proto(const v1::Plan& plan, const PlanParts& parts) {
   require(plan.sample_rate() >= 1000);
   std::vector<std::shared_ptr<const Segment>> segments;
   for (const auto& segment : plan.segments()) {
     segments.push_back(
         std::make_shared<const Segment>(Segment{.name = segment.name(),
-                                                .score = score(segment.score_hash()),
+                                                .score = parts.score(segment),
                                                 .entry = from_ticks(segment.entry_ticks())}));
   }
   Plan out{.run_id = plan.run_id(),
@@ -266,7 +304,7 @@ Plan from_proto(const v1::Plan& plan,
            .made_at = {sane(plan.made_at_frame())},
            .players = {}};
   for (const auto& player : plan.players()) {
-    out.players.push_back(read_player(player, out.rate, segments));
+    out.players.push_back(read_player(player, out.rate, segments, parts));
   }
   return out;
 }

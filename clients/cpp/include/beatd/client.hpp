@@ -136,6 +136,10 @@ class Client {
   /// Commands in beatctl's words, which land on one frame or not at all.
   Ticket batch(const std::vector<std::string>& commands, const When& when = {});
   Ticket cancel(std::uint64_t id);
+  /// Asks the daemon for the commands that wait to land: those of one player, or of all.
+  std::future<Pending> pending(std::string_view player = {});
+  /// Stops a player other than `main`, and frees all that it holds.
+  Ticket remove_player(std::string_view name, When when = {});
   /// Any command, in beatctl's words: `seek bar 5 --at bar`, `click on`, `latency 180ms`.
   Ticket send(std::string_view command);
   /// The same, already in words, so that no name needs quotes.

@@ -29,6 +29,19 @@ struct CommandResult {
 /// The answer to a command, when it comes. It can be dropped, polled or waited for.
 using Ticket = std::shared_future<CommandResult>;
 
+/// A command that has been accepted and has not landed.
+struct PendingCommand {
+  std::uint64_t id = 0;
+  std::vector<std::string> players{};
+  std::string command{};                 ///< A summary for people, as in `state combat`.
+  std::optional<ClientTime> heard_at{};  ///< Empty while a pause holds it.
+};
+
+struct Pending {
+  std::string error{};  ///< Empty if the daemon answered.
+  std::vector<PendingCommand> commands{};
+};
+
 /// What settles the things that a map leaves open, in the words of the options of `beatd play`.
 struct MapSettings {
   std::string fps{};

@@ -35,9 +35,6 @@ struct Topic {
 };
 Topic parse_topic(std::string_view topic);
 
-/// The whole topic under which an announcement or revision goes out.
-std::string full_topic(const Event& event, std::string_view lead_text);
-
 /// Picks events as a SUB socket with several subscriptions would: each once, however they overlap.
 class TopicFilter {
  public:
@@ -46,9 +43,9 @@ class TopicFilter {
 
   /// The dispatchers that it takes, each for every player and name.
   [[nodiscard]] const std::vector<Topic>& feeds() const { return feeds_; }
-  /// The whole topic of an event from one of those, if any subscription wants it.
-  [[nodiscard]] std::optional<std::string> topic_if_wanted(std::size_t feed,
-                                                           const Event& event) const;
+  /// As a SUB socket would subscribe to them.
+  [[nodiscard]] const std::vector<std::string>& prefixes() const { return prefixes_; }
+  [[nodiscard]] bool wants(std::string_view topic) const;
   [[nodiscard]] bool wants_status() const { return wants_status_; }
 
  private:

@@ -10,18 +10,22 @@
 /// Plans, scores and clocks on the wire. The decoders throw Error for what no daemon would send.
 namespace beatd::wire {
 
-using ScoreHash = std::uint64_t;
-
 std::string encode_score(const Score& score);
 Score decode_score(const std::string& bytes);
-/// 64-bit FNV-1a, of an encoded score.
-ScoreHash hash_of(std::string_view bytes);
 
-/// Keeps the timing and leaves out the sound.
-v1::Plan to_proto(const Plan& plan,
-                  const std::function<ScoreHash(const std::shared_ptr<const Score>&)>& hash);
-Plan from_proto(const v1::Plan& plan,
-                const std::function<std::shared_ptr<const Score>(ScoreHash)>& score);
+/// What a plan names by a hash: the grid of a score, the index of a list of cues, or one feature.
+using ScorePart = std::variant<std::shared_ptr<const Score>, CueList, Features>;
+std::string encode_part(const ScorePart& part);
+
+/// Keeps the timing and leaves out the sound. `named` is told of each part that it names.
+v1::Plan to_proto(const Plan& plan, const std::function<void(Hash, ScorePart)>& named);
+
+/// Where a plan that is being read gets its scores and its spliced cues.
+struct PlanParts {
+  std::function<std::shared_ptr<const Score>(const v1::Plan::Segment&)> score;
+  std::function<CueList(Hash)> cues;
+};
+Plan from_proto(const v1::Plan& plan, const PlanParts& parts);
 
 v1::Clock to_proto(const ClockMap& clock);
 ClockMap from_proto(const v1::Clock& clock);
