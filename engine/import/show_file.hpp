@@ -2,7 +2,7 @@
 
 #include "conductor/show.hpp"
 #include "input/section.hpp"
-#include "media/lazy_audio.hpp"
+#include "song.hpp"
 
 namespace beatd {
 

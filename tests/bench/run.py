@@ -21,11 +21,12 @@ from load import commands, crowd, launch, playing, requests, subscribers
 from measures import client, spread
 from network import DAEMON_ADDRESS, two_hosts
 from peers import heard, hosts, resampler, stamps
+from players import edits, loading
 from soak import soak
 from table import print_table
 
 TABLE = (heard, stamps, hosts, requests, subscribers, crowd, resampler, commands, launch, playing)
-TABLE += (outages, neighbours)
+TABLE += (loading, edits, outages, neighbours)
 
 
 def show(folder):

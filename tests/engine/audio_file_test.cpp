@@ -39,6 +39,17 @@ INSTANTIATE_TEST_SUITE_P(
                     SF_FORMAT_FLAC | SF_FORMAT_PCM_16, SF_FORMAT_OGG | SF_FORMAT_VORBIS,
                     SF_FORMAT_OGG | SF_FORMAT_OPUS, SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III));
 
+TEST_P(Formats, KeepLeftAndRightApart) {
+  for (const int channel : {0, 1}) {
+    const AudioFile file(write_audio(folder, GetParam(), 2, channel));
+    file.finish();
+    std::array<std::vector<float>, 2> sides{std::vector<float>(2000), std::vector<float>(2000)};
+    ASSERT_TRUE(file.read(90'001, sides[0], sides[1]));
+    EXPECT_GT(std::ranges::max(sides.at(channel)), 0.4F);
+    EXPECT_LT(std::ranges::max(sides.at(1 - channel)), 0.05F);
+  }
+}
+
 TEST_P(Formats, AreReadWholeAndAlignedInAnyOrder) {
   const AudioFile file(write_audio(folder, GetParam()));
   file.finish();

@@ -169,6 +169,57 @@ TEST(Playback, CommandsKeepTheirPlaceBehindALoadThatWaits) {
   EXPECT_EQ(stage.position().seconds, 5.5);
 }
 
+TEST(Playback, AResumeDoesNotPassAJumpThatWaitsNorStartBeforeItsAudio) {
+  const auto audio = std::make_shared<Synthetic>(SampleRate{}, 4'800'000, frame_number);
+  audio->decoded = 480'000;
+  for (const char* before : {"pause", "resume"}) {
+    Stage stage;
+    stage.load(song(score_at(120), audio));
+    stage.say(before);
+    stage.say("seek 60s");
+    stage.say("pause");
+    stage.say("resume");
+    stage.run_to(1);
+    EXPECT_EQ(stage.position().state, PlayState::paused) << before;
+    audio->decoded = 4'800'000;
+    stage.run_to(1.5);
+    EXPECT_EQ(stage.audio[48'000], frame_number(2'880'000)) << before;
+    EXPECT_EQ(stage.device().starved_blocks(), 0);
+    audio->decoded = 480'000;
+  }
+}
+
+TEST(Playback, PlayAfterALongStopWaitsForItsAudio) {
+  const auto audio = std::make_shared<Synthetic>(SampleRate{}, 480'000, frame_number);
+  Stage stage;
+  stage.load(song(score_at(120), audio));
+  stage.say_at(3, "stop");
+  stage.run_to(6);
+  audio->decoded = 0;
+  stage.say_at(6, "play");
+  stage.run_to(6.5);
+  audio->decoded = 480'000;
+  stage.run_to(7);
+  EXPECT_EQ(stage.audio[312'001], frame_number(1));
+  EXPECT_EQ(stage.device().starved_blocks(), 0);
+}
+
+TEST(Playback, KeepsLeftAndRightApartThroughLoopsResamplingAndFades) {
+  Stage stage(VirtualDevice::Options{});
+  stage.load(song(score_at(120), 44'100, sine(440, 44'100), {44'100}), true);
+  stage.say_at(1.2, "speed 1.3 --over 200ms");
+  stage.say_at(1.5, "seek 0.1s");
+  stage.say_at(1.7, "gain 8");
+  stage.run_to(2);
+  stage.load(song(score_at(120), 48'000, frame_number));
+  stage.say("batch 'gain 1' 'speed 1'");
+  stage.run_to(3);
+  EXPECT_NEAR(stage.audio[30], sine(440)(30), 1e-3);
+  for (std::size_t frame = 0; frame < stage.audio.size(); ++frame) {
+    ASSERT_EQ(stage.right[frame], -stage.audio[frame]) << frame;
+  }
+}
+
 TEST(Playback, AProvisionalLengthIsCorrected) {
   auto guessed = std::make_shared<Segment>(*song(score_at(120), 48'000, frame_number));
   guessed->length = kForever;

@@ -1,3 +1,5 @@
+#include <google/protobuf/util/json_util.h>
+
 #include <set>
 
 #include "beatd/wire/convert.hpp"
@@ -25,8 +27,11 @@ bpm = 240
 [segments.calm]
 audio = "four.wav"
 bpm = 60
+[playlists.pair]
+items = ["fill", "calm"]
+order = "shuffle"
 [playlists.evening]
-items = ["explore", { segment = "combat", times = 2 }, "calm", "fill"]
+items = ["explore", { segment = "combat", times = 2 }, "calm", { playlist = "pair", times = 2 }]
 order = "shuffle"
 [[transitions]]
 from = "explore"
@@ -170,6 +175,53 @@ TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
                             .library.segment("clock");
   EXPECT_FALSE(restored->awaits_beats);
   EXPECT_EQ(restored->score->tempo->bpm_at({}), 60);
+}
+
+/// As the first release wrote it.
+v1::SavedShow first_release(const std::string& name) {
+  v1::SavedShow show;
+  const std::string text =
+      read_bytes(BEATD_SOURCE_DIR "/tests/samples/resume/version-1-" + name + ".json");
+  EXPECT_TRUE(google::protobuf::util::JsonStringToMessage(text, &show).ok());
+  return show;
+}
+
+TEST(Resuming, ASongThatTheFirstReleaseSavedKeepsItsPlaceLoopAndEdits) {
+  Stage stage;
+  const Log& cues = stage.watch("cue/");
+  restore(stage, first_release("song"));
+  stage.say("resume");
+  stage.run_to(3);
+  EXPECT_EQ(timetable(cues), "bolt@0.5 bolt@2.5");
+  EXPECT_EQ(stage.position().bpm, 240);
+}
+
+TEST(Resuming, APlaylistThatTheFirstReleaseSavedKeepsItsPlaceSpeedAndEdits) {
+  ShowStage stage;
+  const Log& cues = stage.watch("cue/");
+  const Log& entries = stage.watch("segment/main/entry/");
+  v1::SavedShow saved = first_release("playlist");
+  saved.mutable_players(0)->mutable_load()->set_path(stage.folder.write("show.toml", R"(
+start = "list"
+[segments.a]
+bpm = 120
+exit = "bar 3"
+cues = [{ name = "x", at = "3s", payload = { k = "v" } }]
+[segments.b]
+bpm = 60
+exit = "bar 2"
+[playlists.list]
+items = ["b", { segment = "a", times = 2 }]
+[parameters.danger]
+speed = [[0, 1], [1, 2]]
+)"));
+  restore(stage, saved);
+  stage.say("resume");
+  stage.say_at(3.5, "param danger 0");
+  stage.run_to(4);
+  EXPECT_EQ(timetable(cues), "bolt@0.5 x@1 bolt@2.5 x@3");
+  EXPECT_EQ(timetable(entries), "entry/b@3.5");
+  EXPECT_EQ(stage.position().speed, 1);
 }
 
 TEST(Resuming, AWaitingCommandKeepsItsId) {

@@ -34,7 +34,7 @@ class Offline(Case):
                 "--block",
                 block,
                 "--out",
-                out
+                out,
             )
             frames = [int(event["frame"]) for event in json_lines(result.stdout)]
             audio = left_channel(out)
@@ -43,6 +43,32 @@ class Offline(Case):
             self.assertEqual(len(frames), 16 + 12)
             self.assertEqual(1 + numpy.count_nonzero(numpy.diff(loud) > 1), len(frames))
             self.assertLessEqual(max(numpy.abs(loud - frame).min() for frame in frames), 1)
+
+    def test_a_render_prints_the_same_bytes_every_time_and_at_any_block_size(self):
+        payload = ", ".join(f"key{i} = {i}" for i in range(12))
+        show = self.write(
+            "show.toml",
+            "[segments.a]\nbpm = 120\nexit = 'bar 2'\nloop = true\n"
+            f"cues = [{{name = 'x', at = '1s', payload = {{{payload}}}}}]",
+        )
+        script = self.write("script.txt", "3.3 stop --at bar\n3.6 cancel 2\n47.1 speed 2\n")
+        options = [show, "--seconds", 100, "--script", script]
+        outputs = {run("beatd", "render", *options, "--block", n).stdout for n in (512, 512, 441)}
+        self.assertEqual(len(outputs), 1)
+        self.assertIn('"key11":"11"', outputs.pop())
+
+    def test_a_folder_renders_like_the_show_that_is_written_from_it(self):
+        (self.folder / "set").mkdir()
+        for name, clicks in (("one", 3), ("two", 2)):
+            write_clicks(self.folder / f"set/{name}.wav", 44100, 22050, clicks)
+        self.write("set/two.csv", "drop,0.5\n")
+        music = [self.folder / "set", "--bpm", 120, "--wait", "250ms"]
+        run("beatd", "inspect", *music, "--write-show", self.folder / "set.toml", check=True)
+        events = run("beatd", "render", *music, check=True).stdout
+        self.assertEqual(run("beatd", "render", self.folder / "set.toml").stdout, events)
+        named = [(each["name"], int(each["frame"])) for each in json_lines(events) if each["name"]]
+        self.assertIn(("drop", 108000), named)
+        self.assertEqual(named[-1], ("end/two", 132000))
 
     def test_a_real_song_is_understood(self):
         cues = self.write("cues.csv", "name,time,end\nsolo,bar 3,bar 5\n")

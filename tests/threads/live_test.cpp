@@ -82,6 +82,14 @@ TEST_F(Live, EveryTypedCommandIsUnderstood) {
   const ClientTime later = client->now() + 5min;
   const CommandResult timed = client->stop({.time = later}).get();
   EXPECT_LT(std::chrono::abs(timed.heard_at.value() - later), 10s);
+  const Pending pending = client->pending().get();
+  ASSERT_EQ(pending.commands.size(), 1);
+  EXPECT_EQ(pending.commands[0].id, timed.id);
+  EXPECT_EQ(pending.commands[0].command, "stop");
+  EXPECT_LT(std::chrono::abs(pending.commands[0].heard_at.value() - later), 10s);
+  EXPECT_EQ(client->load({.bpm = 60}, {.player = "lights"}).get().error, "");
+  EXPECT_EQ(client->remove_player("lights").get().error, "");
+  EXPECT_THAT(client->pending("lights").get().error, HasSubstr("no player"));
   for (const Ticket& ticket :
        {loaded, client->cancel(timed.id), client->set_gain(0.5, 1s), client->set_speed(2),
         client->loop(BarBeat{1}, BarBeat{3}), client->loop(false), client->play({.at = "bar"}),
