@@ -11,6 +11,10 @@ namespace beatd::platform {
 namespace {
 
 constexpr std::chrono::microseconds kSpin{250};
+/// A thread spins for one part in this many of its time, and may save up for a burst. Linux halts
+/// every real-time thread of a core that they fill, and that would include the audio callback.
+constexpr int kTimeForEachSpin = 4;
+constexpr std::chrono::milliseconds kSpinSavedUp{100};
 
 std::atomic<bool> stop_signalled{false};
 
@@ -19,9 +23,16 @@ extern "C" void note_stop_signal(int /*signal*/) { stop_signalled = true; }
 }  // namespace
 
 void wait_precisely(Clock::time_point until) {
+  thread_local Clock::time_point paid_until;
+  if (paid_until > Clock::now()) {
+    std::this_thread::sleep_until(until);
+    return;
+  }
   std::this_thread::sleep_until(until - kSpin);
+  const Clock::time_point began = std::min(Clock::now(), until);
   while (Clock::now() < until) {
   }
+  paid_until = std::max(paid_until, began - kSpinSavedUp) + kTimeForEachSpin * (until - began);
 }
 
 std::filesystem::path user_folder(Keeps what) {

@@ -26,6 +26,7 @@ std::optional<int> permitted_realtime_policy();
 bool lock_memory();
 
 /// Sleeps, then spins for the last moment, since a sleep alone wakes tens of microseconds late.
+/// A thread that has spun for a quarter of its recent time only sleeps.
 void wait_precisely(Clock::time_point until);
 
 struct CloseFile {
