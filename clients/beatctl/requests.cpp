@@ -103,7 +103,7 @@ void send_command(const Options& options, const std::vector<std::string>& words)
   const v1::Receipt receipt = ask(options, request).receipt();
   Nanoseconds left{};
   if (receipt.id() != 0 && !receipt.held()) {
-    left = Nanoseconds{receipt.heard_at_ns() - daemon_time_ns(options)};
+    left = std::max(left, Nanoseconds{receipt.heard_at_ns() - daemon_time_ns(options)});
   }
   const v1::Command& command = request.command();
   const bool scheduled = command.has_when() || command.has_state() || command.has_stinger() ||

@@ -189,6 +189,12 @@ std::string show_text(const Show& show, const std::vector<Song>& songs, const v1
     text +=
         fmt::format("start = {}\n{}", toml_text(name), playlist_text(*playlist, show.rules.back()));
   }
+  std::string other_names;
+  for (const auto& [name, target] : show.states) {
+    other_names +=
+        name == target ? "" : fmt::format("{} = {}\n", toml_key(name), toml_text(target));
+  }
+  text += other_names.empty() ? "" : "\n[states]\n" + other_names;
   for (const Song& song : songs) {
     text += fmt::format("\n[segments.{}]\n{}", toml_key(song.segment.name.text()),
                         segment_text(song, settings, folder));

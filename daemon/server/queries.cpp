@@ -113,7 +113,7 @@ v1::Pending pending_of(const std::string& player, const Conductor& conductor,
     static_cast<void>(conductor.players().at(player));
   }
   v1::Pending out;
-  for (const auto& [id, order, frame] : conductor.pending()) {
+  for (const auto& [id, order, frame, drop_cause] : conductor.pending()) {
     if (player.empty() || order->addresses(player)) {
       v1::Pending::Entry& entry = *out.add_commands();
       entry.set_id(id);
@@ -121,7 +121,8 @@ v1::Pending pending_of(const std::string& player, const Conductor& conductor,
         entry.add_players(name);
       }
       entry.set_command(order->summary);
-      entry.set_held(!frame);
+      entry.set_held(!frame && drop_cause.empty());
+      entry.set_drop_cause(drop_cause);
       entry.set_frame(frame.value_or(Frame{}).index);
       entry.set_heard_at_ns(frame ? wire::to_ns(clock.time_of(*frame)) : 0);
     }

@@ -182,7 +182,7 @@ void aim_state(Order& order, OrderId id, const std::string& name, const StateReq
         return is_state_change(each, name) &&
                std::ranges::count(unheard, each.id, &Performance::Waiting::id) > 0;
       },
-      fmt::format("command {} replaced it", id));
+      replaced_by(id, order));
 }
 
 void aim_stinger(Order& order, action::PlayStinger& play, const PlayerModel& player, Frame now) {

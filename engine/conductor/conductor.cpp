@@ -46,7 +46,7 @@ Receipt Conductor::submit(Order order) {
   const std::size_t steps = order.steps.size();
   order.old_ids.own = order.old_ids.own > 0 ? order.old_ids.own : first_free;
   Performance next = performance_;
-  const Receipt receipt = take(std::move(order), next);
+  Receipt receipt = take(std::move(order), next);
   next.run_to(now());
   performance_ = std::move(next);
   next_id_ = first_free + steps;
@@ -87,7 +87,7 @@ Receipt Conductor::take(Order order, Performance& next) const {
       std::max(transport.time_at(now()) + kLongestWait, transport.time_at(now() + longest_wait))};
   next.add(waiting);
   Performance trial = next;
-  const Receipt receipt{id, try_out(trial, id, *kept, longest_wait)};
+  Receipt receipt{id, try_out(trial, id, *kept, longest_wait)};
   // A stinger's cues may be announced at once, so a later change of grid must not bring it forward.
   if (const auto has_lead_in =
           [&](const Step& step) {
@@ -157,8 +157,9 @@ std::vector<PendingOrder> Conductor::pending() const {
     Performance(performance_)
         .run_to(now() + rate_.frames(kLongestWait),
                 [&](OrderId id, Frame frame, const std::string& cause) {
-                  std::ranges::find(all, id, &PendingOrder::id)->frame =
-                      cause.empty() ? std::optional(frame) : std::nullopt;
+                  PendingOrder& order = *std::ranges::find(all, id, &PendingOrder::id);
+                  order.frame = cause.empty() ? std::optional(frame) : std::nullopt;
+                  order.drop_cause = cause;
                 });
   }
   return all;

@@ -9,6 +9,7 @@ struct PendingOrder {
   OrderId id = 0;
   std::shared_ptr<const Order> order;
   std::optional<Frame> frame{};  ///< Empty if it is not on its way to land, as in a pause.
+  std::string drop_cause{};      ///< Why it will be dropped instead, if nothing changes.
 };
 
 /// Turns orders into plans. It is a plain value that reads no clock: to try something, copy it.

@@ -87,6 +87,11 @@ Roster::IsAwaited Performance::is_busy(const Order& order) const {
   };
 }
 
+std::string replaced_by(OrderId id, const Order& order) {
+  return fmt::format("command {} ({}) replaced it", id,
+                     order.summary.substr(0, order.summary.find(' ')));
+}
+
 void Performance::announce(const Waiting& waiting, const std::string& name,
                            const std::string& cause, bool is_fault) {
   TransportEvent event{name,
@@ -180,7 +185,7 @@ void Performance::drop_replaced(OrderId id, const Order& order) {
                  return replaces(step, *other.order);
                });
       },
-      fmt::format("command {} replaced it", id));
+      replaced_by(id, order));
 }
 
 std::optional<Performance::Landing> Performance::find_landing(const Waiting& waiting,

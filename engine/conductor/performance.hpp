@@ -10,6 +10,9 @@ namespace beatd {
 /// How long a command may wait.
 constexpr std::chrono::minutes kLongestWait{10};
 
+/// The cause that is announced for the orders whose place this one takes.
+std::string replaced_by(OrderId id, const Order& order);
+
 /// The players, and the orders that are still to land. It moves only forward in time, so to see the
 /// future, run a copy.
 class Performance {

@@ -59,9 +59,12 @@ class PlayerModel {
   /// Takes the true length of a segment, once decoding has shown it. Returns whether that was news.
   bool correct_length(const Segment& measured, SongTime length, Frame frame);
 
-  /// Adds a transport event.
+  /// Adds a transport event. `removed` stays the last.
   void announce(TransportEvent event) {
-    arrangement.player.transport_events.push_back(std::move(event));
+    auto& events = arrangement.player.transport_events;
+    const bool is_gone =
+        arrangement.player.removed && !events.empty() && events.back().frame == event.frame;
+    events.insert(events.end() - (is_gone ? 1 : 0), std::move(event));
   }
   /// Announces whether it plays, if that has changed or, with `new_music`, in any case.
   void announce_play_state(const Moment& moment, bool new_music);

@@ -80,6 +80,11 @@ Show show_of(std::vector<Song>& songs, const v1::Load& load, bool as_playlist) {
     show.start = playlist.name;
     show.add(std::make_shared<const Playlist>(std::move(playlist)));
     show.rules.push_back({.leave = std::nullopt, .fade_out = {std::chrono::milliseconds{200}}});
+    for (const Song& song : songs) {
+      if (!song.title.empty()) {
+        show.states.try_emplace(song.title, song.segment.name.text());
+      }
+    }
   }
   return show;
 }

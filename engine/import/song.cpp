@@ -216,6 +216,10 @@ Song open_song(const v1::Load& load, const ImportContext& context, Opening openi
       song.files = {{"", load.path()}};
     } else {
       song.files = audio_of_chart(load);
+      if (song.segment.name.text() == "notes") {  // As in every Clone Hero folder.
+        const auto chart = std::filesystem::absolute(load.path()).lexically_normal();
+        song.title = as_utf8(chart.parent_path().filename().string());
+      }
       sources.maps.insert(sources.maps.begin(), load.path());
     }
   }

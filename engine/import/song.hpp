@@ -27,6 +27,7 @@ struct Song {
   Segment segment;
   std::vector<std::string> warnings{};
   std::vector<StemFile> files{};
+  std::string title{};  ///< Another name for it, if that of its file says nothing.
   bool was_listened_to = false;
   std::optional<SampleRate> stated_rate{};  ///< By a map. That of the audio wins.
   std::vector<std::string> sources{};       ///< Each map, and what it was taken for.

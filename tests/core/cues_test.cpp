@@ -12,9 +12,7 @@ namespace {
 template <class Cues>
 std::vector<std::int64_t> ids_of(const Cues& cues) {
   std::vector<std::int64_t> ids;
-  for (const auto& cue : cues) {
-    ids.push_back(std::invoke(&Cue::id, cue));
-  }
+  std::transform(cues.begin(), cues.end(), std::back_inserter(ids), std::mem_fn(&Cue::id));
   return ids;
 }
 

@@ -123,6 +123,21 @@ TEST_F(Sequences, TheStemsOfAChartAreLayers) {
   EXPECT_EQ(stage.sample_at(1.5), 0.125F);
 }
 
+TEST_F(Sequences, AChartInAPlaylistCanBePickedByTheNameOfItsFolder) {
+  for (const auto& [name, level] : {std::pair{"songs/One", 0.1F}, {"songs/Two", 0.2F}}) {
+    std::filesystem::create_directories(stage.folder.path(name));
+    stage.write_level(fmt::format("{}/song.wav", name), 4, level);
+    std::ignore =
+        stage.folder.write(fmt::format("{}/notes.chart", name),
+                           "[Song]\n{\n  Resolution = 192\n}\n[SyncTrack]\n{\n  0 = B 120000\n}\n");
+  }
+  stage.say("load " + stage.folder.path("songs"));
+  stage.say_at(1, "state Two");
+  stage.run_to(2);
+  EXPECT_EQ(stage.sample_at(0.5), 0.1F);
+  EXPECT_EQ(stage.sample_at(1.5), 0.2F);
+}
+
 TEST_F(Sequences, LoopOnReturnsToTheRegionThatASongWasLoadedWith) {
   stage.say("load " + song_of_four_seconds() + " --loop-from 1s --loop-to 2s");
   stage.say_at(0.2, "loop off");

@@ -132,7 +132,7 @@ TEST_F(Shows, RandomPlaylistsAreSeededAndNeverRepeat) {
   EXPECT_EQ(order_of(list, 300), weighted);
 }
 
-TEST_F(Shows, FilesFoldersAndM3usMakeAnEvening) {
+TEST_F(Shows, FilesFoldersAndM3usMakeOnePlaylist) {
   for (const char* name : {"1.wav", "2.wav", "3 x.wav"}) {
     stage.write_level(name, 1, 0.1F);
   }

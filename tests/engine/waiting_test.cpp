@@ -176,12 +176,25 @@ TEST_F(WaitingCommands, PendingListsWhatWaitsAndWhenItLands) {
     return wire::describe(pending_of(player, stage.device().conductor(), stage.timeline().clock),
                           0);
   };
-  EXPECT_EQ(list(""),
-            "3  main  seek bar 9 beat 2  in 128.000 s\n4  lights  speed 1.5 over 2s  held");
+  EXPECT_EQ(
+      list(""),
+      "3  main  seek bar 9 beat 2  in 128.000 s\n4  lights  speed 1.5 over 2s  held by a pause");
   stage.say("stop");
   stage.run_to(2);
   EXPECT_EQ(list("main"), "no command is waiting");
-  EXPECT_THAT(dropped(), ElementsAre("3@1: command 5 replaced it"));
+  EXPECT_THAT(dropped(), ElementsAre("3@1: command 5 (stop) replaced it"));
+}
+
+TEST_F(WaitingCommands, PendingSaysWhyACommandWillBeDropped) {
+  stage.say("load --bpm 120");
+  stage.say("add-cue drop 9s");
+  stage.say("seek cue drop --after 2s");
+  stage.say("remove-cue drop");
+  stage.run_to(1);
+  const v1::Pending pending = pending_of("", stage.device().conductor(), stage.timeline().clock);
+  ASSERT_EQ(pending.commands_size(), 1);
+  EXPECT_FALSE(pending.commands(0).held());
+  EXPECT_THAT(pending.commands(0).drop_cause(), testing::HasSubstr("'drop'"));
 }
 
 TEST_F(WaitingCommands, ARemovedPlayerEndsItsSpansAndIsFreed) {

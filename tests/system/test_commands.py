@@ -18,10 +18,10 @@ class Commands(Case):
             (waiting,) = json.loads(beatd.ctl("pending", "--json").stdout)["commands"]
 
             beatd.ctl("remove-player", "lights", check=True)
-            told = receive_until(events, lambda event: event.name == "dropped")
+            told = receive_until(events, lambda event: event.name == "removed")
             names = [event.name for event in told if event.player == "lights"]
-            self.assertEqual(names, ["state", "play", "waiting", "stop", "removed", "dropped"])
-            self.assertEqual(told[-1].payload["id"], waiting["id"])
+            self.assertEqual(names, ["state", "play", "waiting", "stop", "dropped", "removed"])
+            self.assertEqual(told[-2].payload["id"], waiting["id"])
             self.assertEqual([each.name for each in beatd.ask(status={}).status.players], ["main"])
             self.assert_fails_with(beatd.ctl("position", "--player", "lights"), "no player")
 

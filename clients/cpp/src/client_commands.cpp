@@ -137,9 +137,10 @@ std::future<Pending> Client::pending(std::string_view player) {
               {entry.id(),
                {entry.players().begin(), entry.players().end()},
                entry.command(),
-               entry.held() || view->plan() == nullptr
+               entry.held() || !entry.drop_cause().empty() || view->plan() == nullptr
                    ? std::nullopt
-                   : std::optional(view->local(wire::daemon_time(entry.heard_at_ns())))});
+                   : std::optional(view->local(wire::daemon_time(entry.heard_at_ns()))),
+               entry.drop_cause()});
         }
         result->set_value(std::move(pending));
       });

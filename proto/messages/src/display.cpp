@@ -92,12 +92,14 @@ std::string describe(const v1::Command& command) {
 std::string describe(const v1::Pending& pending, std::int64_t now_ns) {
   std::string text;
   for (const auto& entry : pending.commands()) {
-    text += fmt::format(
-        "{}  {}  {}  {}\n", entry.id(),
-        words::printable(fmt::format("{}", fmt::join(entry.players(), ","))),
-        words::printable(entry.command()),
-        entry.held() ? "held"
-                     : fmt::format("in {:.3f} s", to_ms(entry.heard_at_ns() - now_ns) / 1000));
+    text +=
+        fmt::format("{}  {}  {}  {}\n", entry.id(),
+                    words::printable(fmt::format("{}", fmt::join(entry.players(), ","))),
+                    words::printable(entry.command()),
+                    entry.held() ? "held by a pause"
+                    : !entry.drop_cause().empty()
+                        ? "will be dropped: " + words::printable(entry.drop_cause())
+                        : fmt::format("in {:.3f} s", to_ms(entry.heard_at_ns() - now_ns) / 1000));
   }
   return text.empty() ? "no command is waiting" : std::string(words::trim(text));
 }
@@ -161,6 +163,9 @@ std::string describe(const v1::Status& status) {
   for (const auto& player : status.players()) {
     text += fmt::format("\nplayer   {}: {}  gain {:.3g}", words::printable(player.name()),
                         describe(player.position()), player.gain());
+    if (!player.state().empty() && player.state() != player.position().segment()) {
+      text += "  state " + words::printable(player.state());
+    }
   }
   return text;
 }

@@ -34,7 +34,8 @@ struct PendingCommand {
   std::uint64_t id = 0;
   std::vector<std::string> players{};
   std::string command{};                 ///< A summary for people, as in `state combat`.
-  std::optional<ClientTime> heard_at{};  ///< Empty while a pause holds it.
+  std::optional<ClientTime> heard_at{};  ///< Empty if a pause holds it, or it will be dropped.
+  std::string drop_cause{};              ///< Why it will be dropped, unless something changes.
 };
 
 struct Pending {
