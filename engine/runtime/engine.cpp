@@ -50,12 +50,18 @@ void Engine::set_click(bool on) {
 }
 
 void Engine::propose() {
-  const auto began = std::chrono::steady_clock::now();
   auto next = prepare_mix();
+  const auto is_overtaken = [&] {
+    return next && next->mix->first_changed < renderer_.next_frame();
+  };
   // A callback has begun meanwhile. To wait for the next to say so would cost a whole buffer.
-  if (next && next->mix->first_changed < renderer_.next_frame()) {
-    // It will take as long again, so aim past the callbacks that may come in that time.
-    margin_ += frames(2 * (std::chrono::steady_clock::now() - began));
+  if (is_overtaken()) {
+    jobs_.put_back(std::move(next->jobs));
+    next = prepare_mix();
+  }
+  // Twice means that planning takes longer than a buffer, so aim past the callbacks in that time.
+  if (is_overtaken()) {
+    margin_ += 2 * (renderer_.next_frame() - next->mix->first_changed);
     jobs_.put_back(std::move(next->jobs));
     next = prepare_mix();
   }
