@@ -30,9 +30,9 @@ void wait_precisely(Clock::time_point until) {
   }
   std::this_thread::sleep_until(until - kSpin);
   const Clock::time_point began = std::min(Clock::now(), until);
+  paid_until = std::max(paid_until, began - kSpinSavedUp) + kTimeForEachSpin * (until - began);
   while (Clock::now() < until) {
   }
-  paid_until = std::max(paid_until, began - kSpinSavedUp) + kTimeForEachSpin * (until - began);
 }
 
 std::filesystem::path user_folder(Keeps what) {
