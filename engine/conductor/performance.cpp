@@ -20,6 +20,11 @@ std::string boundary_text(const Selector& boundary) {
   return boundary.kind == EventKind::segment ? "exit" : boundary.grid.name;
 }
 
+/// Whether an order is for that player, or waits for it.
+bool involves(const Order& order, const std::string& player) {
+  return order.addresses(player) || order.timekeeper() == player;
+}
+
 /// Whether a step that lands takes the place of an earlier order that still waits.
 bool replaces(const Step& step, const Order& earlier) {
   using enum Policy::Replaces;
@@ -36,7 +41,7 @@ bool replaces(const Step& step, const Order& earlier) {
     case everything:
       break;
   }
-  return earlier.addresses(step.player) || earlier.timekeeper() == step.player;
+  return involves(earlier, step.player);
 }
 
 /// From that frame on, a player's future is known only in its own time.
@@ -65,9 +70,8 @@ void mark_held(Player& player, Frame from) {
 }  // namespace
 
 bool Performance::awaits(const std::string& player) const {
-  return std::ranges::any_of(waiting_, [&](const Waiting& each) {
-    return each.order->addresses(player) || each.order->timekeeper() == player;
-  });
+  return std::ranges::any_of(waiting_,
+                             [&](const Waiting& each) { return involves(*each.order, player); });
 }
 
 void Performance::make_players(OrderId id, const Order& order) {
@@ -82,9 +86,7 @@ void Performance::make_players(OrderId id, const Order& order) {
 }
 
 Roster::IsAwaited Performance::is_busy(const Order& order) const {
-  return [&](const std::string& player) {
-    return awaits(player) || order.addresses(player) || order.timekeeper() == player;
-  };
+  return [&](const std::string& player) { return awaits(player) || involves(order, player); };
 }
 
 std::string replaced_by(OrderId id, const Order& order) {
