@@ -314,11 +314,12 @@ void perform(const GiveBeats& beats, PlayerModel& player, const Moment& moment) 
 }
 
 void perform(const Reload& reload, PlayerModel& player, const Moment& moment) {
-  if (player.show().source != reload.show->source) {
+  auto show = player.library.empty() ? nullptr : reload.reread.in_place_of(player.library);
+  if (!show) {
     throw Error(fmt::format("player '{}' has loaded other music", player.name()));
   }
   player.extend_through(moment.frame);
-  player.library = Library{reload.show};
+  player.library = Library{std::move(show)};
   apply_layers(player, moment);
   if (player.sequence.segment.empty()) {
     return;

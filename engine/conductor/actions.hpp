@@ -182,7 +182,7 @@ struct GiveBeats {
 };
 struct Reload {
   static constexpr Policy kPolicy = AddCue::kPolicy;
-  std::shared_ptr<const Show> show{};
+  RereadShow reread{};
 };
 
 }  // namespace action

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMaxWaiting = 256;
 /// A plan is used for a while, and must still reach kPlanReach ahead at the end of that.
-constexpr auto kPlanned = kPlanReach + std::chrono::seconds{4};
+constexpr auto kPlanned = kPlanReach + 2 * kReplanEvery;
 
 /// Where an order will land. Empty if a pause holds it. Throws Error if it would not land even
 /// then.
@@ -123,7 +123,8 @@ const std::shared_ptr<const Plan>& Conductor::plan() {
   if (!changed_ && plan_->made_at == now()) {
     return plan_;
   }
-  const Frame horizon = now() + rate_.frames(kPlanned);
+  // It moves in steps, so that one player's command does not bring another's future into view.
+  const Frame horizon = now() - now().index % rate_.frames(kReplanEvery) + rate_.frames(kPlanned);
   auto next = std::make_shared<Plan>(
       Plan{.run_id = {},
            .rate = rate_,

@@ -4,6 +4,9 @@
 
 namespace beatd {
 
+/// A plan must be made afresh at each multiple of this, if no command has asked for one.
+constexpr std::chrono::seconds kReplanEvery{2};
+
 /// A command that has been accepted and has not landed.
 struct PendingOrder {
   OrderId id = 0;

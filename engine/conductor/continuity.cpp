@@ -62,7 +62,9 @@ class Joiner {
       if (old->start < now_ && !is_empty(*old)) {
         Voice& orphan = orphans.emplace_back(*old);
         orphan.occurrence = {};  // So that nothing is taken for it again.
-        if (orphan.end > now_ || (orphan.end == now_ && orphan.role == Voice::Role::pre_entry)) {
+        // In a pause, an end that is now may be one that was only planned.
+        const bool ends_later = orphan.role == Voice::Role::pre_entry || orphan.cut_at > joint_.now;
+        if (orphan.end > now_ || (orphan.end == now_ && ends_later)) {
           cut_voice(orphan, player_.transport, joint_.now, Voice::Closing::cut);
         }
       }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "conductor/boundary.hpp"
+#include "conductor/hold.hpp"
 
 namespace beatd {
 namespace {
@@ -42,29 +43,6 @@ bool replaces(const Step& step, const Order& earlier) {
       break;
   }
   return involves(earlier, step.player);
-}
-
-/// From that frame on, a player's future is known only in its own time.
-struct Hold {
-  Frame from;
-  Transport transport;
-};
-
-void mark_held(Player& player, Frame from) {
-  const auto hold = [&](Frame& frame) { frame = frame >= from ? kHeldFrame : frame; };
-  // A pause holds a player's voices by itself.
-  const bool paused = player.transport.motions().back().paused;
-  for (auto* voices : {&player.voices, &player.overlays}) {
-    for (Voice& voice : *voices) {
-      hold(voice.cut_at);
-      if (!paused) {
-        hold(voice.placed_at);
-      }
-    }
-  }
-  for (TransportEvent& event : player.transport_events) {
-    hold(event.frame);
-  }
 }
 
 }  // namespace
@@ -343,7 +321,7 @@ std::vector<Player> Performance::play_out(Frame horizon, SongTime reach) && {
   const auto end_pauses = [&] {
     for (PlayerModel& player : players.all()) {
       if (player.arrangement.paused(now_) && awaits(player.name())) {
-        holds.try_emplace(player.name(), Hold{now_, player.transport()});
+        holds.try_emplace(player.name(), player, now_);
         player.transport().set_paused(now_, false);
       }
     }
@@ -351,8 +329,7 @@ std::vector<Player> Performance::play_out(Frame horizon, SongTime reach) && {
       for (const Step& step : holds.contains(each.order->timekeeper())
                                   ? std::span(each.order->steps)
                                   : std::span<const Step>{}) {
-        holds.try_emplace(step.player,
-                          Hold{now_, players.find_even_removed(step.player)->transport()});
+        holds.try_emplace(step.player, *players.find_even_removed(step.player), now_);
       }
     }
     return true;
@@ -370,8 +347,7 @@ std::vector<Player> Performance::play_out(Frame horizon, SongTime reach) && {
     player.extend_to(ends.at(player.name()));
     played.push_back(std::move(player.arrangement.player));
     if (const auto hold = holds.find(played.back().name); hold != holds.end()) {
-      played.back().transport = std::move(hold->second.transport);
-      mark_held(played.back(), hold->second.from);
+      hold->second.apply_to(played.back());
     }
   }
   return played;

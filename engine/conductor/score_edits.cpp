@@ -47,11 +47,19 @@ void scale_tempo(Score& score, double factor, SongTime here) {
   score.meters = std::move(meters);
 }
 
-CueList with_ids_kept(const CueList& edited, const CueList& known, std::int64_t fresh_id) {
+CueList cues_in(const Library& library, const std::string& segment) {
+  return library.show().segments.contains(segment) ? library.segment(segment)->score->cues
+                                                   : CueList{};
+}
+
+/// A cue with no equal is numbered by its place, so it gets the same id whatever is known.
+CueList with_ids_kept(const CueList& edited, const CueList& known, std::int64_t first_id) {
   std::multimap<std::pair<SongTime, std::string_view>, const Cue*> unclaimed;
+  std::int64_t fresh_id = first_id;
   for (const Cue& cue : known.all()) {
     unclaimed.emplace_hint(unclaimed.end(), std::pair{cue.time, std::string_view(cue.name)}, &cue);
-    fresh_id = std::max(fresh_id, cue.id + 1);
+    // A resumed show has ids that an earlier run gave out.
+    fresh_id = cue.id < first_id + kCueIdsEach ? std::max(fresh_id, cue.id + 1) : fresh_id;
   }
   std::vector<Cue> cues(edited.all().begin(), edited.all().end());
   for (Cue& cue : cues) {
@@ -59,9 +67,18 @@ CueList with_ids_kept(const CueList& edited, const CueList& known, std::int64_t 
     const auto same = std::find_if(first, end, [&](const auto& each) {
       return each.second->duration == cue.duration && each.second->payload == cue.payload;
     });
-    cue.id = same != end ? unclaimed.extract(same).mapped()->id : fresh_id++;
+    cue.id = same != end ? unclaimed.extract(same).mapped()->id : fresh_id;
+    ++fresh_id;
   }
   return CueList{std::move(cues)};
+}
+
+void keep_cue_ids(std::shared_ptr<const Segment>& segment, const CueList& known,
+                  std::int64_t first_id) {
+  if (known.hash() != segment->score->cues.hash()) {
+    segment = std::make_shared<const Segment>(
+        with_cues(*segment, with_ids_kept(segment->score->cues, known, first_id)));
+  }
 }
 
 }  // namespace
@@ -105,16 +122,28 @@ CueList cues_from_here(const CueList& old, const CueList& edited, SongTime from,
   return cues;
 }
 
-Show with_cue_ids_kept(Show edited, const Library& old, std::int64_t first_id) {
-  for (auto& [name, segment] : edited.segments) {
-    const CueList known =
-        old.show().segments.contains(name) ? old.segment(name)->score->cues : CueList{};
-    if (known.hash() != segment->score->cues.hash()) {
-      segment = std::make_shared<const Segment>(
-          with_cues(*segment, with_ids_kept(segment->score->cues, known, first_id)));
+RereadShow::RereadShow(Show show, Library library, std::int64_t first_id)
+    : matched_with_(std::move(library)), first_id_(first_id) {
+  for (auto& [name, segment] : show.segments) {
+    keep_cue_ids(segment, cues_in(matched_with_, name), first_id_);
+  }
+  show_ = std::make_shared<const Show>(std::move(show));
+}
+
+std::shared_ptr<const Show> RereadShow::in_place_of(const Library& library) const {
+  if (library.show().source != show_->source) {
+    return nullptr;
+  }
+  std::shared_ptr<Show> rematched;
+  for (const auto& [name, segment] : show_->segments) {
+    const CueList were = cues_in(matched_with_, name);
+    const CueList are = cues_in(library, name);
+    if (were.hash() != are.hash() && !were.added_since(are).empty()) {
+      rematched = rematched ? rematched : std::make_shared<Show>(*show_);
+      keep_cue_ids(rematched->segments.at(name), are, first_id_);
     }
   }
-  return edited;
+  return rematched ? rematched : show_;
 }
 
 Segment with_grid_repaired(const Segment& segment, GridRepair repair, double seconds,

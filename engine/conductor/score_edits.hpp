@@ -17,9 +17,24 @@ Segment with_cues(const Segment& segment, CueList cues);
 /// stay paired.
 CueList cues_from_here(const CueList& old, const CueList& edited, SongTime from, SongTime here);
 
-/// A show that was read again. Its cues take the ids of their equals in `old`, and the others get
-/// new ones from `first_id` on.
-Show with_cue_ids_kept(Show edited, const Library& old, std::int64_t first_id);
+/// A show that was read again. Its cues take the ids of their equals in the player's library, and
+/// the others get new ones.
+class RereadShow {
+ public:
+  RereadShow() = default;
+  /// New ids begin at `first_id`. This can take long, so it is done before the reload lands.
+  RereadShow(Show show, Library library, std::int64_t first_id);
+
+  [[nodiscard]] bool empty() const { return show_ == nullptr; }
+  /// The show to take the place of `library`. An id that has left the library since, or names
+  /// another cue there by now, is not used. Null if the library holds other music.
+  [[nodiscard]] std::shared_ptr<const Show> in_place_of(const Library& library) const;
+
+ private:
+  std::shared_ptr<const Show> show_;
+  Library matched_with_;
+  std::int64_t first_id_ = 0;
+};
 
 enum class GridRepair { nudge, half, twice, downbeat };
 

@@ -51,17 +51,11 @@ void Engine::set_click(bool on) {
 
 void Engine::propose() {
   auto next = prepare_mix();
-  const auto is_overtaken = [&] {
-    return next && next->mix->first_changed < renderer_.next_frame();
-  };
-  // A callback has begun meanwhile. To wait for the next to say so would cost a whole buffer.
-  if (is_overtaken()) {
-    jobs_.put_back(std::move(next->jobs));
-    next = prepare_mix();
-  }
-  // Twice means that planning takes longer than a buffer, so aim past the callbacks in that time.
-  if (is_overtaken()) {
-    margin_ += 2 * (renderer_.next_frame() - next->mix->first_changed);
+  // If a callback has begun meanwhile, to wait for the next to say so would cost a whole buffer.
+  for (int retry = 0; retry < 2 && next && next->mix->first_changed < renderer_.next_frame();
+       ++retry) {
+    // Twice means that planning takes longer than a buffer, so aim past the callbacks in that time.
+    margin_ += retry > 0 ? 2 * (renderer_.next_frame() - next->mix->first_changed) : 0;
     jobs_.put_back(std::move(next->jobs));
     next = prepare_mix();
   }

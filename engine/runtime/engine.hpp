@@ -28,9 +28,6 @@ class Engine {
   };
   using Done = std::function<void(const Outcome&)>;
 
-  /// A plan is made afresh at each multiple of this, if no command has asked for one.
-  static constexpr std::chrono::seconds kReplanEvery{2};
-
   Engine(Renderer& renderer, Options options, Listener listener);
 
   /// Takes any command but a daemon command. `clock` places one that names a time.

@@ -49,9 +49,7 @@ void reload(Order& order, const Roster& players, std::int64_t first_cue_id,
   order.steps.clear();
   for (const PlayerModel& player : players.all()) {
     if (!player.library.empty() && player.show().source == show.source) {
-      order.steps.push_back({action::Reload{std::make_shared<const Show>(
-                                 with_cue_ids_kept(show, player.library, first_cue_id))},
-                             player.name()});
+      order.steps.push_back({action::Reload{{show, player.library, first_cue_id}}, player.name()});
     }
   }
 }
@@ -62,7 +60,7 @@ bool needs_files(const Order& order) {
   return std::ranges::any_of(order.steps, [](const Step& step) {
     const auto* load = std::get_if<action::Load>(&step.action);
     const auto* reload = std::get_if<action::Reload>(&step.action);
-    return (load != nullptr && !load->show) || (reload != nullptr && !reload->show);
+    return (load != nullptr && !load->show) || (reload != nullptr && reload->reread.empty());
   });
 }
 

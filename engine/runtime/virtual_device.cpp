@@ -34,7 +34,7 @@ void VirtualDevice::run_to(Frame end) {
   // Well within what the engine loads for a command.
   const FrameCount longest = std::min<FrameCount>(options_.block, options_.rate.hertz / 8);
   // Plans are made on the same frames at any block size, so events get the same ids.
-  const FrameCount period = options_.rate.frames(Engine::kReplanEvery);
+  const FrameCount period = options_.rate.frames(kReplanEvery);
   while (now() < end) {
     const Frame first = now();
     stereo_.resize(static_cast<std::size_t>(

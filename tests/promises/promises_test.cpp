@@ -3,6 +3,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <regex>
+
 #include "cli/subcommands.hpp"
 #include "promises/script_run.hpp"
 
@@ -238,6 +240,21 @@ class Promises : public testing::Test {
     return {};
   }
 
+  /// Takes a script as a finding prints it, with MUSIC in place of the folder.
+  void check_script(const std::string& text) {
+    Script script;
+    const std::regex line(R"(([\d.]+) (.*) # show (\d))");
+    for (std::sregex_iterator each(text.begin(), text.end(), line), end; each != end; ++each) {
+      script.push_back({std::llround(std::stod(each->str(1)) * Music::kRate),
+                        std::regex_replace(each->str(2), std::regex("MUSIC/"), music_.path("")),
+                        std::stoi(each->str(3))});
+    }
+    ScriptRun run(music_, 500, true);
+    run.play(script);
+    check_alone(run);
+    check_beside_a_stalled_player(run, script);
+  }
+
   /// How often each thing that could go wrong has happened at all.
   std::map<std::string, int> seen;
 
@@ -377,6 +394,16 @@ TEST_F(Promises, HoldForAnyCommandsInAnyOrder) {
                             "a pause put in", "half speed put in", "a written show"}) {
     EXPECT_TRUE(last - first < 30 || seen[thing] > 0) << "the scripts never led to " << thing;
   }
+}
+
+TEST_F(Promises, HoldInTheRareScriptsThatOnceBrokeThem) {
+  int count = 0;
+  for (const auto& file :
+       std::filesystem::directory_iterator(BEATD_SOURCE_DIR "/tests/promises/scripts")) {
+    EXPECT_NO_THROW(check_script(read_text(file))) << file;
+    ++count;
+  }
+  EXPECT_GT(count, 0);
 }
 
 TEST(RandomCommands, IncludeEveryCommandOfTheWordsAndOfTheProtocol) {

@@ -57,8 +57,8 @@ void CallbackRunner::run_timer() {
   timer_gate_.run([this] {
     while (!stop_.stop_requested()) {
       for (const Call& due : follower_->take(Delivery::timer, kTimerAhead)) {
-        platform::wait_precisely(platform::Clock::now() + (due.due - follower_->now()));
-        call([&] { due.run(); });
+        const auto moment = platform::Clock::now() + (due.due - follower_->now());
+        call([&] { due.run([moment] { platform::wait_precisely(moment); }); });
       }
       follower_->wait(Delivery::timer, std::chrono::seconds{1}, kTimerAhead, stop_.get_token());
     }

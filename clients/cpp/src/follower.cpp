@@ -84,7 +84,7 @@ bool Gate::wait_until_empty(std::unique_lock<std::mutex>& lock) {
   return inside_ == nullptr;
 }
 
-void Call::run() const {
+void Call::run(const std::function<void()>& wait) const {
   const SubscribeOptions& options = subscriber->options;
   const Revision revision = dispatch.event.revision;
   const EventCallback& callback = revision == Revision::none      ? subscriber->on_event
@@ -92,7 +92,10 @@ void Call::run() const {
                                   : revision == Revision::held    ? options.on_hold
                                                                   : options.on_cancel;
   if (callback) {
-    subscriber->gate.run([&] { callback(dispatch.event); });
+    subscriber->gate.run([&] {
+      wait();
+      callback(dispatch.event);
+    });
   }
 }
 

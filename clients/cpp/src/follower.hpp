@@ -57,7 +57,8 @@ struct Call {
   Dispatch dispatch;
   ClientTime due;
 
-  void run() const;
+  /// `wait` runs last before the callback, so that no lock is left to take when the moment comes.
+  void run(const std::function<void()>& wait = [] {}) const;
 };
 
 /// Runs the core's dispatcher for each subscription. It has no thread, socket or clock of its

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "beatd/wire/convert.hpp"
 #include "beatd/words/text.hpp"
 #include "beatd/words/topics.hpp"
@@ -23,58 +21,6 @@ constexpr std::chrono::milliseconds kShortestRetryPause = 25ms;
 constexpr std::chrono::milliseconds kLongestRetryPause = 1s;
 
 }  // namespace
-
-zmq::context_t& shared_context() {
-  static auto* const context = new zmq::context_t(1, 65'535);
-  return *context;
-}
-
-SocketMonitor::SocketMonitor(zmq::socket_ref watched, int events)
-    : watched_(watched), notes_(wire::make_socket(shared_context(), zmq::socket_type::pair)) {
-  static std::atomic<std::uint64_t> monitors{0};
-  const std::string address = fmt::format("inproc://monitor-{}", ++monitors);
-  if (zmq_socket_monitor(watched_.handle(), address.c_str(), events) != 0) {
-    throw zmq::error_t();
-  }
-  notes_.connect(address);
-}
-
-SocketMonitor::~SocketMonitor() { zmq_socket_monitor(watched_.handle(), nullptr, 0); }
-
-std::optional<std::uint16_t> SocketMonitor::next_event() {
-  const auto note = wire::receive(notes_);
-  if (note.empty()) {
-    return std::nullopt;
-  }
-  std::uint16_t event = 0;
-  std::memcpy(&event, note[0].data(), sizeof event);
-  return event;
-}
-
-Lifeline::Lifeline()
-    : socket_(wire::make_socket(shared_context(), zmq::socket_type::pull)),
-      monitor_(socket_, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED) {}
-
-bool Lifeline::update() {
-  bool new_run = false;
-  while (!wire::receive(socket_).empty()) {
-    new_run = true;
-    run_id_.clear();
-    port_taken_ = false;
-  }
-  while (const auto event = monitor_.next_event()) {
-    connections_ += *event == ZMQ_EVENT_ACCEPTED ? 1 : -1;
-  }
-  return new_run;
-}
-
-bool Lifeline::accept_run(const std::string& run_id) {
-  if (run_id_.empty() && daemon_expected()) {
-    run_id_ = run_id;
-  }
-  port_taken_ = run_id != run_id_;
-  return !port_taken_;
-}
 
 Link::Sockets::Sockets()
     : control(wire::make_socket(shared_context(), zmq::socket_type::dealer)),
