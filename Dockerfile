@@ -1,16 +1,19 @@
-FROM debian:12-slim AS build
+ARG RELEASE=13
+
+FROM debian:${RELEASE}-slim AS build
 WORKDIR /src
 COPY scripts/install scripts/packages.txt scripts/
-RUN scripts/install build
+RUN scripts/install build deb
 COPY . .
-RUN scripts/build
+RUN scripts/build && cpack --config build/CPackConfig.cmake -B /deb
 
-FROM debian:12-slim
-COPY scripts/install scripts/packages.txt /tmp/packages/
-RUN /tmp/packages/install run \
-    && rm -rf /tmp/packages /var/lib/apt/lists/* \
+# The package names the libraries that this release of Debian needs.
+FROM debian:${RELEASE}-slim
+COPY --from=build /deb/*.deb /tmp/deb/
+RUN apt-get update -qq \
+    && apt-get install -y -qq --no-install-recommends /tmp/deb/*.deb \
+    && rm -rf /tmp/deb /var/lib/apt/lists/* \
     && useradd --system --groups audio beatd
-COPY --from=build /src/build/bin/beatd /src/build/bin/beatctl /src/build/bin/beatbridge /usr/local/bin/
 USER beatd
 ENTRYPOINT ["beatd"]
 CMD ["serve", "--device", "null"]

@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(audio REQUIRED IMPORTED_TARGET GLOBAL portaudio-2.0)
+pkg_check_modules(audio REQUIRED IMPORTED_TARGET GLOBAL portaudio-2.0 alsa libpulse)
+pkg_check_modules(bus REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
 
 function(add_daemon_part folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -10,7 +11,7 @@ function(add_daemon_part folder)
 endfunction()
 
 add_daemon_part(devices PUBLIC beatd_runtime PRIVATE PkgConfig::audio)
-add_daemon_part(server PUBLIC beatd_devices beatd_sockets)
+add_daemon_part(server PUBLIC beatd_devices beatd_sockets PRIVATE PkgConfig::bus)
 add_daemon_part(cli PUBLIC beatd_server PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(beatd main.cpp)

@@ -6,7 +6,7 @@
 #include "beatd/error.hpp"
 #include "beatd/wire/commands.hpp"
 #include "beatd/words/text.hpp"
-#include "cli/reopening.hpp"
+#include "cli/handover.hpp"
 #include "cli/subcommands.hpp"
 
 namespace beatd::cli {
@@ -50,6 +50,7 @@ struct Arguments {
     for (const auto& [key, value] : settings) {
       config.set(key, value);
     }
+    config.check();
     return config;
   }
 };
@@ -135,7 +136,7 @@ void add_music_options(CLI::App& app, Arguments& arguments) {
   app.add_option("songs", arguments.songs,
                  "Songs, charts, folders, M3Us or one show; with none, --bpm is a silent clock");
   add_show_options(app, arguments);
-  add_load_options(app, arguments, {{"--paused", "", "Wait for a resume command"}});
+  app.add_flag("--paused", arguments.play.paused, "Wait for a resume command");
   app.add_flag("--click", arguments.play.click, "Mix in a metronome");
 }
 
@@ -151,6 +152,7 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE");
   add_settings(app, arguments,
                {{"--device", "NAME", "An output from `beatd devices`, or null for none"},
+                {"--when-lost", "WHAT", "If the device goes: wait, or continue on the default one"},
                 {"--latency", "TIME", "Extra output latency, as for Bluetooth; may be negative"},
                 {"--events", "ENDPOINT", "Where events are published; tcp://127.0.0.1:17440"},
                 {"--control", "ENDPOINT", "Where requests are answered; tcp://127.0.0.1:17441"},
@@ -189,6 +191,7 @@ int run(std::vector<std::string> words, const Launch& launch) {
 
   auto& serve = *app.add_subcommand("serve", "Run idle until a client says what to play");
   add_daemon_options(serve, arguments);
+  serve.add_flag("--paused", arguments.play.paused, "With --resume, wait for a resume command");
 
   auto& offline = *app.add_subcommand("render", "Play with no device, as fast as possible");
   add_music_options(offline, arguments);
@@ -218,6 +221,7 @@ int run(std::vector<std::string> words, const Launch& launch) {
   auto& devices = *app.add_subcommand("devices", "List the audio outputs");
   auto& probe = *app.add_subcommand("probe")->group("");
   add_daemon_options(probe, arguments);
+  const CLI::Option& exact = *probe.add_flag("--exact");
 
   try {
     std::ranges::reverse(words);  // As CLI11 wants them.
@@ -227,12 +231,17 @@ int run(std::vector<std::string> words, const Launch& launch) {
   }
   if (play || offline) {
     arguments.play.load = arguments.load();
+    // A game starts its music itself, once it has subscribed.
+    arguments.play.load->mutable_load()->set_paused(arguments.play.paused ||
+                                                    launch.parent != nullptr);
   }
   if (play || serve) {
     run_daemon(launch.handover ? DaemonConfig::taken_over(*launch.handover) : arguments.config(),
                arguments.play, launch);
   } else if (probe) {
-    probe_device(arguments.config().device);
+    DeviceRequest request = arguments.config().device;
+    request.exact = exact.count() > 0;
+    probe_device(request);
   } else if (offline) {
     render(arguments.config(), arguments.play, arguments.render);
   } else if (examine) {

@@ -1,5 +1,6 @@
 function(add_platform name version)
-  add_library(${name} STATIC ${ARGN} src/common.cpp src/${version}.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS src/${version}*.cpp)
+  add_library(${name} STATIC src/common.cpp ${sources})
   target_include_directories(${name} PUBLIC include)
   target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()

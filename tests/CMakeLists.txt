@@ -54,6 +54,7 @@ endforeach()
 # They share one JACK server name.
 set_tests_properties(system.test_jack system.test_bridge system.test_faults PROPERTIES RESOURCE_LOCK jack)
 
+add_subdirectory(mocks)
 add_subdirectory(bench)
 
 add_library(band_levels MODULE EXCLUDE_FROM_ALL ../training/levels.cpp)

@@ -50,9 +50,10 @@ std::string refusal(const Visitor& visitor, const WebSettings& settings) {
   return {};
 }
 
-bool is_local(const Visitor& visitor) {
-  return is_loopback(visitor.address) && is_loopback(without_port(visitor.host)) &&
-         !visitor.forwarded;
+Trust trust_in(const Visitor& visitor) {
+  const bool is_local =
+      is_loopback(visitor.address) && is_loopback(without_port(visitor.host)) && !visitor.forwarded;
+  return !is_local ? Trust::elsewhere : visitor.is_other_user ? Trust::other_user : Trust::own_user;
 }
 
 bool is_token(std::string_view given, std::string_view token) {

@@ -97,10 +97,10 @@ Json answer(const Client& client, const std::string& type, const Json& request) 
 
 }  // namespace
 
-Gateway::Gateway(Client& client, bool is_local, std::string token, std::function<void()> wake)
+Gateway::Gateway(Client& client, Trust trust, std::string token, std::function<void()> wake)
     : client_(client),
-      is_local_(is_local),
-      may_command_(is_local),
+      may_load_(trust == Trust::own_user),
+      may_command_(trust != Trust::elsewhere),
       token_(std::move(token)),
       wake_(std::move(wake)) {}
 
@@ -135,8 +135,8 @@ Gateway::Later Gateway::handle(const std::string& type, const Json& request) {
     }
     const std::string words = text_at(request, "command");
     // To the daemon the bridge is local, and so could name any file.
-    if (!is_local_ && wire::loads_files(wire::parse_command(words::split_words(words)))) {
-      throw Error("only this machine can load files through the bridge");
+    if (!may_load_ && wire::loads_files(wire::parse_command(words::split_words(words)))) {
+      throw Error("only this machine, as the bridge's own user, can load files through the bridge");
     }
     return when_ready(client_.send(words));
   }

@@ -7,6 +7,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "beatd/client.hpp"
+#include "bridge/access.hpp"
 
 namespace beatd::bridge {
 
@@ -15,7 +16,7 @@ namespace beatd::bridge {
 class Gateway {
  public:
   /// `wake` is called, on any thread, when there is something to take().
-  Gateway(Client& client, bool is_local, std::string token, std::function<void()> wake);
+  Gateway(Client& client, Trust trust, std::string token, std::function<void()> wake);
 
   void receive(std::string_view text);
   /// Call it every few tens of milliseconds.
@@ -39,7 +40,7 @@ class Gateway {
   void post(const Json& message);
 
   Client& client_;
-  bool is_local_;
+  bool may_load_;
   bool may_command_;
   std::string token_;
   std::function<void()> wake_;

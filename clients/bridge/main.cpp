@@ -148,7 +148,7 @@ void run_rig(const Rig& rig) {
   platform::catch_stop_signals();
   // SIGHUP ends the bridge in good order if its terminal has closed, and is otherwise ignored.
   platform::take_reload_signal();
-  const bool on_terminal = platform::is_terminal(stderr);
+  const bool on_terminal = platform::is_terminal(platform::standard_error());
   std::list<Runner> runners;
   start_outputs(rig, runners);
   std::optional<WebServer> web;
@@ -157,7 +157,8 @@ void run_rig(const Rig& rig) {
   }
   const Client client({.endpoint = rig.endpoint});
   for (std::optional<bool> connected;
-       !platform::stop_requested() && on_terminal == platform::is_terminal(stderr);) {
+       !platform::stop_requested() &&
+       on_terminal == platform::is_terminal(platform::standard_error());) {
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
     if (const bool now = client.health().connection != Connection::none;
         std::exchange(connected, now) != now) {

@@ -16,7 +16,7 @@ std::unique_ptr<RtMidiOut> system_midi() {
   RtMidi::getCompiledApi(apis);
   std::erase(apis, RtMidi::UNIX_JACK);
   try {
-    const platform::QuietStderr quiet;
+    platform::silence_audio_libraries();
     return apis.empty() ? nullptr : std::make_unique<RtMidiOut>(apis.front(), "beatbridge");
   } catch (const RtMidiError&) {
     return nullptr;

@@ -39,11 +39,12 @@ OscMessage osc_message(const OscRoute& route, const std::vector<OscArgument>& ar
 }  // namespace
 
 OscSender osc_socket(const HostPort& to) {
-  const std::shared_ptr<void> address(
+  const std::shared_ptr<std::remove_pointer_t<lo_address>> address(
       lo_address_new(to.host.c_str(), std::to_string(to.port).c_str()), lo_address_free);
   const auto failing = std::make_shared<bool>(false);
   return [address, failing, name = to.text()](const OscMessage& message) {
-    const std::unique_ptr<void, void (*)(lo_message)> packet(lo_message_new(), lo_message_free);
+    const std::unique_ptr<std::remove_pointer_t<lo_message>, void (*)(lo_message)> packet(
+        lo_message_new(), lo_message_free);
     for (const Value& value : message.arguments) {
       if (const auto* text = std::get_if<std::string>(&value)) {
         lo_message_add_string(packet.get(), text->c_str());

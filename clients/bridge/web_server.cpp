@@ -32,7 +32,8 @@ Visitor visitor_of(lws* socket) {
           lws_hdr_custom_length(socket, "forwarded:", 10) >= 0 ||
               std::ranges::any_of(std::array{WSI_TOKEN_X_FORWARDED_FOR, WSI_TOKEN_HTTP_X_REAL_IP,
                                              WSI_TOKEN_HTTP_VIA},
-                                  [&](auto name) { return !header_of(socket, name).empty(); })};
+                                  [&](auto name) { return !header_of(socket, name).empty(); }),
+          platform::other_user_at(lws_get_socket_fd(socket)).has_value()};
 }
 
 bool write_to(lws* socket, std::string_view bytes, lws_write_protocol kind) {
@@ -132,7 +133,7 @@ class WebServer::Service {
         return admit(socket, data);
       case LWS_CALLBACK_ESTABLISHED:
         sockets_[socket].gateway =
-            std::make_unique<Gateway>(client_, is_local(visitor_of(socket)), settings.token,
+            std::make_unique<Gateway>(client_, trust_in(visitor_of(socket)), settings.token,
                                       [this] { lws_cancel_service(context_.get()); });
         return 0;
       case LWS_CALLBACK_RECEIVE:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "beatd/plan.hpp"
@@ -50,6 +51,8 @@ constexpr double kAgreementLatenessShare = 0.25;
 /// In callback periods. It lies midway between no difference and the whole period by which
 /// callbacks are spaced, catch up after a stall, or slip in a dropout.
 constexpr double kPeriodTolerance = 0.5;
+/// A stream that starts again can step twice within this long, which is still one dropout.
+constexpr auto kDropoutSettles = 250ms;
 /// In jump thresholds. Until the rate is known, a smaller step is more likely its error adding up.
 constexpr double kLargestDriftThresholds = 4;
 /// An observation this near the line from before a jump is nearer to it than to any jumped line.
@@ -66,10 +69,9 @@ AudioClock::AudioClock(SampleRate rate, Nanoseconds stated_latency, Nanoseconds 
 
 void AudioClock::observe(const CallbackReport& report) {
   Observation observation = to_observation(report);
-  if (!running()) {
-    line_.first = observation.frame;
-    line_.heard_at = observation.at_dac;
-    map_.lines.push_back(line_);
+  if (std::exchange(stream_, report.stream) != report.stream || !running()) {
+    begin_stream(observation);
+    observation.series = series_;
   }
   if (undo_false_jump(observation)) {
     observation.series = series_;
@@ -77,7 +79,6 @@ void AudioClock::observe(const CallbackReport& report) {
   recent_.push_back(observation);
   if (report.underflow && !since_underflow_) {
     since_underflow_ = 0;
-    ++dropouts_;
   }
   if (since_underflow_) {
     ++*since_underflow_;
@@ -107,6 +108,21 @@ void AudioClock::set_extra_latency(Nanoseconds latency, DaemonTime now) {
     ++map_.jumps;
     publish_line();
   }
+}
+
+void AudioClock::begin_stream(const Observation& first) {
+  line_.first = first.frame;
+  line_.heard_at = first.at_dac;
+  if (running()) {
+    series_ = ++map_.jumps;
+  }
+  std::erase_if(map_.lines, [&](const ClockLine& line) { return line.first >= first.frame; });
+  map_.lines.push_back(line_);
+  recent_.clear();
+  low_points_.clear();
+  before_jump_.reset();
+  since_underflow_.reset();
+  rate_learned_ = false;
 }
 
 AudioClock::Observation AudioClock::to_observation(const CallbackReport& report) {
@@ -165,9 +181,11 @@ void AudioClock::jump(std::size_t observations, FrameCount period) {
   if (step > 0) {
     before_jump_ = {line_, recent_.back().frame + rate_.frames(kPhaseWindow), series_};
   }
-  if (!since_underflow_ &&
-      step > static_cast<double>(period) * nominal_ns_per_frame_ * kPeriodTolerance) {
+  const double least_gap_ns =
+      since_underflow_ ? 0 : static_cast<double>(period) * nominal_ns_per_frame_ * kPeriodTolerance;
+  if (step > least_gap_ns && (!dropout_at_ || lowest.woke_at - *dropout_at_ > kDropoutSettles)) {
     ++dropouts_;
+    dropout_at_ = lowest.woke_at;
   }
   ++map_.jumps;
   if (rate_learned_ || since_underflow_ ||

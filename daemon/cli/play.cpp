@@ -5,8 +5,9 @@
 
 #include "beatd/wire/convert.hpp"
 #include "beatd/wire/display.hpp"
-#include "cli/reopening.hpp"
+#include "cli/handover.hpp"
 #include "cli/subcommands.hpp"
+#include "devices/portaudio.hpp"
 #include "server/resume_file.hpp"
 #include "server/saved_show.hpp"
 
@@ -41,23 +42,28 @@ void show_beat(const Timeline& timeline) {
   static_cast<void>(std::fflush(stdout));
 }
 
-/// Ends the process soon after it is told to stop, whatever else goes on: PortAudio can hang for
-/// minutes closing a device that has gone, and a long song may be half analysed.
-std::jthread start_exit_watchdog(const std::atomic<bool>& leaving) {
-  return std::jthread([&leaving](const std::stop_token& stop) {
-    const auto rest = [&](Nanoseconds time) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-      return !stop.stop_requested();
-    };
-    while (!leaving && !platform::stop_requested() && rest(250ms)) {
-    }
-    if (rest(kLongestExit)) {
-      std::_Exit(EXIT_SUCCESS);
-    }
-  });
-}
+/// Ends the process soon after it should, whatever else goes on: PortAudio can hang for minutes
+/// closing a device that has gone, a disk may have stalled, and the log's reader may not be
+/// reading.
+class ExitWatchdog {
+ public:
+  ExitWatchdog() {
+    std::thread([status = status_] {
+      while (*status == kRunning && !platform::stop_requested()) {
+        std::this_thread::sleep_for(250ms);
+      }
+      std::this_thread::sleep_for(kLongestExit);
+      std::_Exit(std::max(status->load(), EXIT_SUCCESS));
+    }).detach();
+  }
+
+  void expect_exit(int status) { *status_ = status; }
+
+ private:
+  static constexpr int kRunning = -1;
+
+  std::shared_ptr<std::atomic<int>> status_ = std::make_shared<std::atomic<int>>(kRunning);
+};
 
 std::unique_ptr<ResumeFile> open_resume_file(const DaemonConfig& config, const PlayOptions& options,
                                              const Launch& launch) try {
@@ -86,6 +92,7 @@ class MainLoop {
   void finish();
 
  private:
+  [[nodiscard]] v1::SavedShow show_to_resume() const;
   void reload_show();
   void reopen_device();
   void save(std::uint64_t plan_version);
@@ -95,7 +102,27 @@ class MainLoop {
   std::unique_ptr<ResumeFile> resume_file_;
   Daemon daemon_;
   ShowSaver saver_;
+  DaemonTime next_restart_;
 };
+
+v1::SavedShow MainLoop::show_to_resume() const {
+  v1::SavedShow show = resume_file_->found().value();
+  for (v1::SavedPlayer& player : *show.mutable_players()) {
+    // Music that had ended stays silent, unless the daemon is there only to play it.
+    const bool is_wanted = launch_.parent != nullptr || options_.exit_at_end || options_.paused;
+    if (player.name() == "main" && player.played_out() && is_wanted) {
+      player.set_play_state(v1::Position::PLAYING);
+    }
+    if (player.name() == "main" && launch_.parent != nullptr &&
+        player.play_state() == v1::Position::PLAYING) {
+      player.set_play_state(v1::Position::PAUSED);
+    }
+  }
+  if (options_.paused) {
+    hold_back(show);
+  }
+  return show;
+}
 
 void MainLoop::start() {
   if (options_.click) {
@@ -106,12 +133,13 @@ void MainLoop::start() {
   DaemonTime heard = daemon_now();
   if (launch_.handover || (resume_file_ && resume_file_->found())) {
     std::this_thread::sleep_for(kSubscribersReturn);
-    if (launch_.handover && !launch_.handover->device_absent()) {
+    if (launch_.handover) {
       daemon_.announce_device_back();
     }
-    heard = saver_.restore(launch_.handover ? launch_.handover->show() : *resume_file_->found());
+    heard = saver_.restore(launch_.handover ? launch_.handover->show() : show_to_resume());
   }
-  if (options_.load && !launch_.handover && !has_music(daemon_.state().conductor(), "main")) {
+  if (options_.load && !launch_.handover && !has_music(daemon_.state().conductor(), "main") &&
+      !saver_.is_retrying("main")) {
     heard = wire::daemon_time(daemon_.command(*options_.load).heard_at_ns());
   }
   // The first position that anyone asks for is then the song's, not that of an empty player.
@@ -129,17 +157,17 @@ void MainLoop::start() {
 }
 
 void MainLoop::run() {
-  const bool on_terminal = platform::is_terminal(stderr);
+  const bool on_terminal = platform::is_terminal(platform::standard_error());
   const bool shows_beat =
       options_.load && launch_.parent == nullptr && platform::is_terminal(stdout);
-  DeviceWatch watch(daemon_.config().device);
   while (!platform::stop_requested() && !daemon_.quit_requested() &&
          (launch_.parent == nullptr || !launch_.parent->is_cut())) {
     const Timeline timeline = daemon_.state().timeline();
     const bool played_out = options_.exit_at_end && !saver_.is_retrying() && has_ended(timeline);
     const bool hung_up = platform::take_reload_signal();
     // The same signal comes when the terminal closes, and then the music should end.
-    if (played_out || (hung_up && on_terminal && !platform::is_terminal(stderr))) {
+    if (played_out ||
+        (hung_up && on_terminal && !platform::is_terminal(platform::standard_error()))) {
       break;
     }
     if (hung_up) {
@@ -149,7 +177,7 @@ void MainLoop::run() {
     if (resume_file_ && resume_file_->is_due(timeline.plan->version)) {
       save(timeline.plan->version);
     }
-    if (watch.can_reopen(daemon_.state().device_running())) {
+    if (daemon_.state().output().needs_fresh_process && daemon_now() > next_restart_) {
       reopen_device();
     }
     if (shows_beat) {
@@ -184,12 +212,14 @@ void MainLoop::reload_show() {
 
 void MainLoop::reopen_device() {
   v1::Handover handover;
-  spdlog::info("the audio device is back; reopening it");
+  spdlog::info("starting again, to open the audio device");
+  next_restart_ = daemon_now() + 5s;  // Should this fail.
   daemon_.cancel_what_is_held();
   std::this_thread::sleep_for(50ms);  // For both of those to leave.
   *handover.mutable_show() = saver_.save();
   DaemonConfig config = daemon_.config();
   config.resume_file = resume_file_ ? resume_file_->path() : "";
+  config.device.name = daemon_.state().output().wanted;
   config.hand_over(handover);
   try {
     restart_with(handover, launch_.arguments);
@@ -200,7 +230,7 @@ void MainLoop::reopen_device() {
 
 }  // namespace
 
-void run_daemon(const DaemonConfig& config, const PlayOptions& options, const Launch& launch) {
+void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& launch) {
   // A thread of its own writes the log, so that no other waits for a slow reader of it.
   spdlog::init_thread_pool(kLogLinesKept, 1);
   const auto& sinks = spdlog::default_logger()->sinks();
@@ -210,24 +240,18 @@ void run_daemon(const DaemonConfig& config, const PlayOptions& options, const La
 
   platform::catch_stop_signals();
   platform::take_reload_signal();
-  std::atomic<bool> leaving{false};
-  const std::jthread watchdog = start_exit_watchdog(leaving);
+  config.when_lost =
+      config.when_lost.value_or(launch.parent != nullptr ? WhenLost::go_on : WhenLost::wait);
+  ExitWatchdog watchdog;
   std::optional<MainLoop> main_loop;
   try {
-    main_loop.emplace(config, options, launch);
-  } catch (const Error& error) {
-    if (!launch.handover || config.device.absent) {
-      throw;
-    }
-    spdlog::warn(error.what());
-    std::this_thread::sleep_for(50ms);  // For that to leave.
-    v1::Handover again = *launch.handover;
-    again.set_device_absent(true);
-    restart_with(again, launch.arguments);
+    main_loop.emplace(config, options, launch).start();
+    main_loop->run();
+  } catch (const std::exception&) {
+    watchdog.expect_exit(EXIT_FAILURE);
+    throw;
   }
-  main_loop->start();
-  main_loop->run();
-  leaving = true;
+  watchdog.expect_exit(EXIT_SUCCESS);
   main_loop->finish();
   // PortAudio asserts if the sound server goes while it closes, as when a machine shuts down.
   static_cast<void>(std::signal(SIGABRT, [](int /*signal*/) { std::_Exit(EXIT_SUCCESS); }));

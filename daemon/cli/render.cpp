@@ -2,12 +2,12 @@
 
 #include <map>
 
+#include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/words/topics.hpp"
+#include "cli/rendered_file.hpp"
 #include "cli/script.hpp"
 #include "cli/subcommands.hpp"
-#include "input/files.hpp"
-#include "media/wav_writer.hpp"
 #include "runtime/virtual_device.hpp"
 
 namespace beatd::cli {
@@ -34,25 +34,20 @@ Frame end_of_music(const VirtualDevice& device, SampleRate rate) {
   return end ? *end + 1 : throw Error("say how much to render with --seconds");
 }
 
-void refuse_to_overwrite_input(const std::string& out, const v1::Load& load,
-                               const std::string& script) {
-  std::vector<std::string> inputs(load.maps().begin(), load.maps().end());
-  inputs.insert(inputs.end(), {load.path(), script});
-  inputs.insert(inputs.end(), load.more_paths().begin(), load.more_paths().end());
-  for (const std::string& input : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(out, input, missing)) {
-      throw file_error(out, "--out would overwrite this input");
-    }
-  }
-}
-
 /// Like a daemon, a render goes on after a command that fails. It fails at the end.
 class ScriptRunner {
  public:
   explicit ScriptRunner(std::string path)
       : path_(std::move(path)), lines_(path_.empty() ? decltype(lines_){} : read_script(path_)) {}
 
-  [[nodiscard]] const std::vector<ScriptLine>& lines() const { return lines_; }
+  [[nodiscard]] const std::optional<std::string>& failure() const { return failure_; }
+
+  /// Also for the lines that the render does not reach.
+  void refuse_to_read_the_output() {
+    for (ScriptLine& line : lines_) {
+      wire::for_each_path(line.command, [](std::string& path) { ReservedOutput::check(path); });
+    }
+  }
 
   void run(VirtualDevice& device, SampleRate rate, Frame end) {
     for (const ScriptLine& line : lines_) {
@@ -65,17 +60,14 @@ class ScriptRunner {
       give(line, device);
     }
     device.run_to(end);
-    if (failure_) {
-      throw Error(*failure_);
-    }
   }
 
  private:
   void give(const ScriptLine& line, VirtualDevice& device) {
     if (line.command.has_click()) {
       device.engine().set_click(line.command.click());
-    } else if (line.command.has_latency_ns()) {
-      fail(line, Error("a render has no latency to set"));
+    } else if (is_daemon_command(line.command)) {
+      fail(line, Error("a render has no latency or device to set"));
     } else {
       device.submit(line.command,
                     report_to([this, &line](const Error& error) { fail(line, error); }));
@@ -99,8 +91,13 @@ class ScriptRunner {
 void render(const DaemonConfig& config, const PlayOptions& music, const RenderOptions& options) {
   const SampleRate rate{config.device.rate > 0 ? config.device.rate : 48'000};
   const words::TopicFilter filter(options.topics);
+  std::optional<RenderedFile> wav;
+  if (!options.out.empty()) {
+    wav.emplace(options.out);
+  }
   ScriptRunner script(options.script);
-  std::optional<WavWriter> wav;
+  script.refuse_to_read_the_output();
+  std::optional<std::string> silence;
   VirtualDevice device({rate, config.device.block > 0 ? config.device.block : 512, config.declick},
                        {.on_audio =
                             [&](Frame /*first*/, std::span<const float> stereo) {
@@ -114,7 +111,13 @@ void render(const DaemonConfig& config, const PlayOptions& music, const RenderOp
                                 fmt::print("{}\n", wire::to_json(message.event));
                               }
                             },
-                        .on_warning = [](const std::string& warning) { spdlog::warn(warning); }});
+                        .on_warning = [](const std::string& warning) { spdlog::warn(warning); },
+                        .on_silences =
+                            [&](const SilenceCauses& causes) {
+                              if (!silence && !causes.empty()) {
+                                silence = "some of the music is missing: " + causes.begin()->second;
+                              }
+                            }});
   for (const std::string& prefix : filter.prefixes()) {
     device.subscribe(prefix);
   }
@@ -129,15 +132,8 @@ void render(const DaemonConfig& config, const PlayOptions& music, const RenderOp
   }
   Frame end =
       options.seconds ? Frame{rate.frames(Seconds{*options.seconds})} : end_of_music(device, rate);
-  if (!options.out.empty()) {
-    refuse_to_overwrite_input(options.out, music.load->load(), options.script);
-    for (const ScriptLine& line : script.lines()) {
-      refuse_to_overwrite_input(options.out, line.command.load(), {});
-    }
-    if (LazyAudio::in_use(options.out)) {
-      throw file_error(options.out, "--out would overwrite this input");
-    }
-    wav.emplace(options.out, rate, end.index);
+  if (wav) {
+    wav->begin(rate, end.index);
   }
   // Decoding may show that a song is longer or shorter than it said.
   while (!options.seconds && device.now() + rate.frames(kPlanReach) < end) {
@@ -147,6 +143,12 @@ void render(const DaemonConfig& config, const PlayOptions& music, const RenderOp
     end = end_of_music(device, rate);
   }
   script.run(device, rate, end);
+  if (wav) {
+    wav->keep();
+  }
+  if (const auto fault = script.failure() ? script.failure() : silence) {
+    throw Error(*fault);
+  }
 }
 
 }  // namespace beatd::cli

@@ -13,6 +13,7 @@ namespace beatd::cli {
 
 struct PlayOptions {
   std::optional<v1::Command> load;  ///< Without one the daemon is idle until it is told.
+  bool paused = false;              ///< Also for what `--resume` brings back.
   bool click = false;
   bool exit_at_end = false;
 };
@@ -24,7 +25,7 @@ struct Launch {
   std::optional<v1::Handover> handover{};
 };
 
-void run_daemon(const DaemonConfig& config, const PlayOptions& options, const Launch& launch);
+void run_daemon(DaemonConfig config, const PlayOptions& options, const Launch& launch);
 
 struct RenderOptions {
   std::optional<double> seconds;  ///< By default, the length of the song.

@@ -14,11 +14,14 @@ inline platform::Clock::time_point steady_time(DaemonTime time) {
   return platform::Clock::time_point{time.time_since_epoch()};
 }
 
+constexpr std::string_view kNullDevice = "null";
+constexpr const char* kAudioThread = "beatd-audio";
+
 struct DeviceRequest {
-  std::string name;     ///< `null`, a PortAudio name or part of one, or empty for the default.
-  int rate = 0;         ///< 0 for the device's own.
-  int block = 0;        ///< Frames a callback; 0 to let the device choose.
-  bool absent = false;  ///< Stand in for it as a device that has stopped.
+  std::string name;    ///< `null`, a listed name or part of one, or empty for the default.
+  int rate = 0;        ///< 0 for the device's own.
+  int block = 0;       ///< Frames a callback; 0 for what suits the device.
+  bool exact = false;  ///< The name is a whole one.
 };
 
 struct DeviceInfo {
@@ -28,34 +31,52 @@ struct DeviceInfo {
   Nanoseconds latency{};  ///< As the driver states it.
   int channels = 2;
   bool is_default = false;
+  int block = 0;  ///< As it was asked for; 0 if that is not for beatd to choose.
 };
 
-/// Something that calls a renderer in real time, until it is destroyed.
+/// Something that asks for sound in real time, from start() until it is destroyed.
 class Device {
  public:
   virtual ~Device() = default;
 
   [[nodiscard]] virtual DeviceInfo info() const = 0;
   virtual void start() = 0;
-  /// [any thread] Whether the callback has real-time priority.
-  [[nodiscard]] bool is_realtime() const { return realtime_; }
+  /// The frames that it asks for in a burst at its start, whose times mean nothing.
+  [[nodiscard]] virtual FrameCount first_fill() const { return 0; }
+  /// Whether a stream that has stopped calling is better waited for than opened again.
+  [[nodiscard]] virtual bool may_go_on() const { return false; }
+  /// Call it ten times a second, and say whether the audio clock has jumped since.
+  virtual void review_latency(bool /*clock_jumped*/) {}
+
+  // Any thread may call the rest.
+  /// It plays that renderer's sound from now on, or silence for null.
+  void connect(Renderer* renderer);
+  [[nodiscard]] bool is_connected() const { return renderer_ != nullptr; }
+  [[nodiscard]] FrameCount frames_played() const { return frames_played_; }
+  [[nodiscard]] DaemonTime called_at() const { return called_at_; }
+  /// When the last of the renderer's sound that it took will have been heard.
+  [[nodiscard]] DaemonTime runs_dry_at() const { return runs_dry_at_; }
 
  protected:
-  /// [audio thread] Once, at its start.
-  void ask_for_priority() { realtime_ = platform::make_thread_punctual(platform::Urgency::audio); }
+  /// [audio thread]
+  void play(std::span<float> stereo, DeviceTiming timing, SampleRate rate) noexcept;
+  /// Tells the audio clock that the times from now on do not follow from those before.
+  void begin_stream();
 
  private:
-  std::atomic<bool> realtime_{false};
+  std::atomic<Renderer*> renderer_{nullptr};
+  std::atomic<std::uint64_t> stream_{0};
+  std::atomic<FrameCount> frames_played_{0};
+  std::atomic<DaemonTime> called_at_{};
+  std::atomic<DaemonTime> runs_dry_at_{};
 };
 
-/// These throw Error.
-std::unique_ptr<Device> open_null_device(const DeviceRequest& request, Renderer& renderer);
-std::unique_ptr<Device> open_portaudio_device(const DeviceRequest& request, Renderer& renderer);
-std::vector<DeviceInfo> list_portaudio_devices();
+/// With `heard_from`, its first frame counts as heard then, even if that is past.
+std::unique_ptr<Device> open_null_device(const DeviceRequest& request,
+                                         std::optional<DaemonTime> heard_from = {});
 
-inline std::unique_ptr<Device> open_device(const DeviceRequest& request, Renderer& renderer) {
-  return request.name == "null" || request.absent ? open_null_device(request, renderer)
-                                                  : open_portaudio_device(request, renderer);
-}
+/// Opens and starts a device, and waits until it asks for sound. It can hang while a sound server
+/// does. Throws Error.
+std::unique_ptr<Device> start_device(const DeviceRequest& request);
 
 }  // namespace beatd

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <cstring>
+
 #include "beatd/words/text.hpp"
 #include "devices/device.hpp"
 #include "server/token_bucket.hpp"
@@ -12,6 +14,7 @@ namespace {
 /// The frames of a request in ZeroMQ's RFC 27.
 enum ZapFrame { kVersion, kRequestId, kDomain, kAddress, kIdentity, kMechanism, kClientKey };
 
+/// The number of connections so far follows it.
 constexpr std::string_view kLocal = "local";
 constexpr std::string_view kKeyHolder = "key";
 
@@ -23,22 +26,29 @@ bool is_this_machine(const std::string& address) {
 
 }  // namespace
 
-Peer Peer::of(const zmq::message_t& message) {
+Peer Authenticator::peer_of(const zmq::message_t& message) const {
   const auto property = [&](const char* name) {
     const char* value = zmq_msg_gets(message.handle(), name);
     return std::string_view(value != nullptr ? value : "");
   };
   const std::string_view rank = property("User-Id");
-  if (rank == kLocal) {
-    return {Rank::local, {}};
+  if (rank.starts_with(kLocal)) {
+    return {Peer::Rank::local,
+            {},
+            users_.user_of(zmq_msg_get(message.handle(), ZMQ_SRCFD),
+                           std::stoull(std::string(rank.substr(kLocal.size()))))};
   }
-  return {rank == kKeyHolder ? Rank::key_holder : Rank::guest, property("Peer-Address")};
+  return {rank == kKeyHolder ? Peer::Rank::key_holder : Peer::Rank::guest,
+          property("Peer-Address")};
 }
 
 Authenticator::Authenticator(zmq::context_t& context, std::set<std::string> allowed_keys)
     : allowed_keys_(std::move(allowed_keys)),
       socket_(wire::make_socket(context, zmq::socket_type::rep)),
+      accepted_(wire::make_socket(context, zmq::socket_type::pair)),
       doorbell_(context) {
+  accepted_.set(zmq::sockopt::rcvhwm, 0);
+  accepted_.connect(kAccepted);
   socket_.bind("inproc://zeromq.zap.01");
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
@@ -48,11 +58,20 @@ Authenticator::~Authenticator() {
   doorbell_.ring();
 }
 
+void Authenticator::note_connections() {
+  for (auto note = wire::receive(accepted_); !note.empty(); note = wire::receive(accepted_)) {
+    std::int32_t descriptor = 0;  // It follows the 16 bits that name the event.
+    std::memcpy(&descriptor, note[0].data<char>() + sizeof(std::uint16_t), sizeof descriptor);
+    users_.add_connection(descriptor, platform::other_user_at(descriptor));
+  }
+}
+
 void Authenticator::run(const std::stop_token& stop) {
   TokenBucket warnings = TokenBucket::of_warnings();
   while (!stop.stop_requested()) {
-    wire::wait_readable({socket_, doorbell_.socket()}, std::chrono::hours{1});
+    wire::wait_readable({socket_, accepted_, doorbell_.socket()}, std::chrono::hours{1});
     const auto request = wire::receive(socket_);
+    note_connections();  // That of the request is among them, and waits for the answer.
     if (request.empty()) {
       continue;
     }
@@ -63,8 +82,9 @@ void Authenticator::run(const std::stop_token& stop) {
       spdlog::warn("turned away {}, whose key is not allowed: {}", address,
                    words::to_hex(request[kClientKey].to_string_view()));
     }
+    const std::string local = fmt::format("{}{}", kLocal, users_.connections());
     const std::string_view rank = refused                    ? "none"
-                                  : is_this_machine(address) ? kLocal
+                                  : is_this_machine(address) ? std::string_view(local)
                                   : has_key                  ? kKeyHolder
                                                              : "guest";
     wire::send(socket_, std::array<std::string_view, 6>{"1.0", request[kRequestId].to_string_view(),

@@ -16,24 +16,31 @@ std::string new_run_id() {
 
 }  // namespace
 
-Commander::Commander(Renderer& renderer, LiveState& state, SampleRate rate, Nanoseconds declick,
+Commander::Commander(Renderer& renderer, LiveState& state, Output& output, Nanoseconds declick,
                      std::function<void()> on_change)
     : state_(state),
+      output_(output),
       on_change_(std::move(on_change)),
-      engine_(renderer, {rate, declick, new_run_id(), Decoding::in_background},
+      engine_(renderer,
+              {output.state().playing.rate, declick, new_run_id(), Decoding::in_background},
               {.on_plan =
                    [this](std::shared_ptr<const Plan> plan) {
                      engine_.retire(state_.set_plan(std::move(plan), engine_.conductor()));
                      on_change_();
                    },
-               .on_warning = [](const std::string& warning) { spdlog::warn(warning); }}),
+               .on_warning = [](const std::string& warning) { spdlog::warn(warning); },
+               .on_silences =
+                   [this](const SilenceCauses& causes) {
+                     state_.set_silences(causes);
+                     on_change_();
+                   }}),
       thread_(engine_, renderer, [&state] { return state.device_running(); }) {}
 
 void Commander::post(v1::Command command, CommandContext context, Answer answer) {
   thread_.post([this, command = std::move(command), context = std::move(context),
                 answer = std::move(answer)](Engine& engine) {
     if (is_daemon_command(command)) {
-      answer(reply_to(run_daemon_command(command)));
+      run_daemon_command(command, answer);
     } else {
       engine.submit(command, state_.timeline().clock, context,
                     [this, answer](const Outcome& outcome) { answer(reply_to(outcome)); });
@@ -41,9 +48,17 @@ void Commander::post(v1::Command command, CommandContext context, Answer answer)
   });
 }
 
-Outcome Commander::run_daemon_command(const v1::Command& command) try {
+void Commander::run_daemon_command(const v1::Command& command, const Answer& answer) try {
   if (command.has_when()) {
-    throw Error("latency, click and quit act at once; they cannot wait for a boundary");
+    throw Error("latency, click, device and quit act at once; they cannot wait for a boundary");
+  }
+  const auto finish = [this, answer](const std::optional<Error>& error) {
+    const Receipt receipt{0, state_.timeline().clock.frame_at(daemon_now()).ceil()};
+    answer(reply_to(error ? Outcome{*error} : Outcome{receipt}));
+  };
+  if (command.has_device()) {
+    output_.change(command.device(), finish);
+    return;
   }
   if (command.has_latency_ns()) {
     state_.set_extra_latency(checked_latency(Nanoseconds{command.latency_ns()}));
@@ -54,9 +69,9 @@ Outcome Commander::run_daemon_command(const v1::Command& command) try {
   } else {
     quit_requested_ = true;
   }
-  return Receipt{0, state_.timeline().clock.frame_at(daemon_now()).ceil()};
+  finish(std::nullopt);
 } catch (const Error& error) {
-  return error;
+  answer(reply_to(error));
 }
 
 v1::Reply Commander::reply_to(const Outcome& outcome) const {

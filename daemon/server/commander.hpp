@@ -10,11 +10,11 @@ namespace beatd {
 /// engine thread, and words the replies. [any thread]
 class Commander {
  public:
-  /// Called once, on the engine thread, with a receipt or an error.
+  /// Called once, on the engine's or the output's thread, with a receipt or an error.
   using Answer = std::function<void(v1::Reply)>;
 
-  /// `on_change` is called when the plan or the latency has changed.
-  Commander(Renderer& renderer, LiveState& state, SampleRate rate, Nanoseconds declick,
+  /// `on_change` is called when the plan, the latency or a silence has changed.
+  Commander(Renderer& renderer, LiveState& state, Output& output, Nanoseconds declick,
             std::function<void()> on_change);
 
   void post(v1::Command command, CommandContext context, Answer answer);
@@ -24,10 +24,11 @@ class Commander {
   [[nodiscard]] bool clicks() const { return clicks_; }
 
  private:
-  Outcome run_daemon_command(const v1::Command& command);
+  void run_daemon_command(const v1::Command& command, const Answer& answer);
   [[nodiscard]] v1::Reply reply_to(const Outcome& outcome) const;
 
   LiveState& state_;
+  Output& output_;
   std::function<void()> on_change_;
   std::atomic<bool> quit_requested_{false};
   std::atomic<bool> clicks_{false};

@@ -20,14 +20,6 @@ int whole_number(std::string_view key, const std::string& value, int lowest, int
   return static_cast<int>(*number);
 }
 
-std::filesystem::path real_folder(const std::string& path) {
-  std::error_code missing;
-  if (!std::filesystem::is_directory(path, missing)) {
-    throw file_error(path, "there is no such folder");
-  }
-  return std::filesystem::canonical(path);
-}
-
 }  // namespace
 
 DaemonConfig::DaemonConfig() : events(wire::kDefaultEvents), control(wire::kDefaultControl) {}
@@ -35,6 +27,11 @@ DaemonConfig::DaemonConfig() : events(wire::kDefaultEvents), control(wire::kDefa
 void DaemonConfig::set(std::string_view key, const std::string& value) {
   if (key == "device") {
     device.name = value;
+  } else if (key == "when-lost") {
+    if (value != "wait" && value != "continue") {
+      throw Error("when-lost must be wait or continue");
+    }
+    when_lost = value == "wait" ? WhenLost::wait : WhenLost::go_on;
   } else if (key == "rate") {
     device.rate = whole_number(key, value, 8'000, 768'000);
   } else if (key == "block") {
@@ -59,7 +56,12 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
   } else if (key == "allow") {
     allowed_keys.insert(wire::parse_key(value));
   } else if (key == "media") {
-    media.push_back(real_folder(value));
+    std::error_code unreadable;
+    const auto folder =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(value), unreadable);
+    media.push_back(unreadable ? throw file_error(value, words::lower(unreadable.message()))
+                    : folder.has_filename() ? folder
+                                            : folder.parent_path());
   } else if (key == "resume") {
     if (value != "true" && value != "false") {
       throw Error("resume must be true or false");
@@ -71,8 +73,8 @@ void DaemonConfig::set(std::string_view key, const std::string& value) {
   } else {
     throw Error(words::unknown_name(
         "setting", std::string(key),
-        {"device", "rate", "block", "latency", "declick", "events", "control", "keyed-events",
-         "keyed-control", "key", "allow", "media", "resume", "resume-file"}));
+        {"device", "when-lost", "rate", "block", "latency", "declick", "events", "control",
+         "keyed-events", "keyed-control", "key", "allow", "media", "resume", "resume-file"}));
   }
 }
 
@@ -91,6 +93,15 @@ void DaemonConfig::read(const std::filesystem::path& path) {
   }
 }
 
+void DaemonConfig::check() const {
+  // After a power cut, the music's disk may be mounted later than the daemon starts.
+  for (const std::filesystem::path& folder : resume ? Folders{} : media) {
+    if (std::error_code missing; !std::filesystem::is_directory(folder, missing)) {
+      throw file_error(folder, "there is no such folder");
+    }
+  }
+}
+
 void DaemonConfig::hand_over(v1::Handover& handover) const {
   const auto add = [&](const char* name, const std::string& value) {
     if (!value.empty() && value != "0") {
@@ -100,6 +111,7 @@ void DaemonConfig::hand_over(v1::Handover& handover) const {
     }
   };
   add("device", device.name);
+  add("when-lost", when_lost == WhenLost::go_on ? "continue" : "wait");
   add("rate", std::to_string(device.rate));
   add("block", std::to_string(device.block));
   add("latency", fmt::format("{:.9f}s", to_seconds(latency)));
@@ -121,13 +133,9 @@ void DaemonConfig::hand_over(v1::Handover& handover) const {
 DaemonConfig DaemonConfig::taken_over(const v1::Handover& handover) {
   DaemonConfig config;
   for (const auto& setting : handover.settings()) {
-    if (setting.name() == "media") {
-      config.media.emplace_back(setting.value());  // Its disk may have gone with the device.
-    } else {
-      config.set(setting.name(), setting.value());
-    }
+    config.set(setting.name(), setting.value());
   }
-  config.device.absent = handover.device_absent();
+  config.device.exact = config.was_handed_over = true;
   return config;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "beatd/v1/saved.pb.h"
-#include "devices/device.hpp"
+#include "devices/output.hpp"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -13,6 +13,8 @@ namespace beatd {
 /// How the daemon is set up, from its options or a configuration file.
 struct DaemonConfig {
   DeviceRequest device;
+  std::optional<WhenLost> when_lost;  ///< By default, only a launched daemon goes on.
+  bool was_handed_over = false;
   Nanoseconds latency{};
   Nanoseconds declick = std::chrono::milliseconds{5};
   std::string events;
@@ -33,6 +35,9 @@ struct DaemonConfig {
   void set(std::string_view key, const std::string& value);
   /// Throws Error, naming the file and the line.
   void read(const std::filesystem::path& path);
+
+  /// Call it once all settings are taken. Throws Error.
+  void check() const;
 
   /// For a daemon that starts itself again, which must not depend on its files being as they were.
   void hand_over(v1::Handover& handover) const;

@@ -30,9 +30,11 @@ zmq::message_t counted_frame(std::string bytes, std::shared_ptr<std::atomic<std:
 
 }  // namespace
 
-Control::Control(zmq::context_t& context, wire::Listener& requests, LiveState& state,
-                 Commander& commander, Folders media)
+Control::Control(zmq::context_t& context, wire::Listener& requests,
+                 const Authenticator& authenticator, LiveState& state, Commander& commander,
+                 Folders media)
     : requests_(requests),
+      authenticator_(authenticator),
       state_(state),
       commander_(commander),
       media_(std::move(media)),
@@ -70,7 +72,7 @@ void Control::handle(const std::vector<zmq::message_t>& message) {
     envelope.emplace_back(frame->to_string_view().substr(0, kLongestEnvelopeFrame));
   }
   const DaemonTime now = daemon_now();
-  const Peer peer = Peer::of(*body);
+  const Peer peer = authenticator_.peer_of(*body);
   // Another machine has one account, however many connections it makes.
   Accounts::Account& account =
       accounts_.of(peer.rank == Peer::Rank::local ? envelope.front() : peer.address, now);
@@ -111,7 +113,8 @@ void Control::hand_on(const v1::Request& request, const Peer& peer, const Envelo
         "endpoint; see `beatctl keygen`");
   }
   const bool confined = !media_.empty() || peer.rank != Peer::Rank::local;
-  commander_.post(request.command(), {confined ? std::optional(media_) : std::nullopt},
+  commander_.post(request.command(),
+                  {.access = {confined ? std::optional(media_) : std::nullopt, peer.user}},
                   [outbox = outbox_, envelope, tag = request.tag()](v1::Reply answer) {
                     answer.set_tag(tag);
                     const std::scoped_lock lock(outbox->mutex);

@@ -12,8 +12,8 @@ namespace beatd {
 /// a slow command never holds up a position.
 class Control {
  public:
-  Control(zmq::context_t& context, wire::Listener& requests, LiveState& state, Commander& commander,
-          Folders media);
+  Control(zmq::context_t& context, wire::Listener& requests, const Authenticator& authenticator,
+          LiveState& state, Commander& commander, Folders media);
   ~Control();
   Control(const Control&) = delete;
   Control& operator=(const Control&) = delete;
@@ -38,6 +38,7 @@ class Control {
   void send(const Envelope& envelope, zmq::message_t reply);
 
   wire::Listener& requests_;
+  const Authenticator& authenticator_;
   LiveState& state_;
   Commander& commander_;
   Folders media_;

@@ -23,24 +23,20 @@ Daemon::Daemon(const DaemonConfig& config)
               : std::make_unique<Authenticator>(events_context_, config.allowed_keys)),
       control_authenticator_(control_context_, config.allowed_keys),
       events_(events_context_, zmq::socket_type::xpub, config.events, "--events"),
-      requests_(control_context_, zmq::socket_type::router, config.control, "--control"),
-      device_(open_device(config.device, renderer_)),
-      state_(renderer_, device_->info(), config.latency) {
-  // Audio is loaded only so far ahead of each callback.
-  if (config.device.block > device_->info().rate.hertz / 4) {
-    throw Error("a block can be at most a quarter of a second long");
-  }
+      requests_(control_context_, zmq::socket_type::router, config.control, "--control",
+                Authenticator::kAccepted),
+      output_({config.device, config.when_lost.value_or(WhenLost::wait), config.was_handed_over},
+              renderer_),
+      state_(renderer_, output_, priorities_, config.latency) {
   config_.events = events_.endpoint();
   config_.control = requests_.endpoint();
-  // Should it go, the music must not come back on whichever is the default then.
-  config_.device.name = config.device.name.empty() ? device_->info().name : config.device.name;
   if (!config.allowed_keys.empty()) {
     listen_for_keys();
   }
-  commander_ = std::make_unique<Commander>(renderer_, state_, device_->info().rate, config.declick,
+  commander_ = std::make_unique<Commander>(renderer_, state_, output_, config.declick,
                                            [this] { wake_publisher(); });
   try {
-    device_->start();
+    output_.start([this] { return state_.clock_counts(); });
     for (const DaemonTime limit = daemon_now() + kDeviceStartLimit; !state_.ready();) {
       if (daemon_now() > limit) {
         throw Error("the audio device does not ask for sound; try another, or --device null");
@@ -51,7 +47,6 @@ Daemon::Daemon(const DaemonConfig& config)
     v1::Status& facts = state_.facts();
     facts.set_events_endpoint(events_.endpoint());
     facts.set_keyed_events_endpoint(events_.keyed_endpoint());
-    facts.set_realtime_audio(device_->is_realtime());
     facts.set_memory_locked(platform::lock_memory());
     const std::scoped_lock lock(publisher_mutex_);
     publisher_ = std::make_unique<Publisher>(events_context_, events_, state_, *commander_);
@@ -82,7 +77,7 @@ void Daemon::shut_down() {
     publisher_.reset();
   }
   // The callback reads what the engine owns, so it stops first.
-  device_.reset();
+  output_.stop();
   commander_.reset();
 }
 
@@ -110,8 +105,8 @@ v1::Receipt Daemon::command(v1::Command command, CommandContext context) {
 }
 
 void Daemon::open_to_requests() {
-  control_ =
-      std::make_unique<Control>(control_context_, requests_, state_, *commander_, config_.media);
+  control_ = std::make_unique<Control>(control_context_, requests_, control_authenticator_, state_,
+                                       *commander_, config_.media);
 }
 
 void Daemon::fade_out() {

@@ -26,7 +26,7 @@ class Daemon {
   void fade_out();
 
   LiveState& state() { return state_; }
-  /// With the device and ports that were left to the system filled in.
+  /// With the ports that were left to the system filled in.
   [[nodiscard]] const DaemonConfig& config() const { return config_; }
   [[nodiscard]] bool clicks() const { return commander_->clicks(); }
   /// `curve://KEY@HOST:PORT`; empty if no key is allowed.
@@ -50,7 +50,8 @@ class Daemon {
   Authenticator control_authenticator_;
   wire::Listener events_;
   wire::Listener requests_;
-  std::unique_ptr<Device> device_;
+  Priorities priorities_;
+  Output output_;
   LiveState state_;
   std::mutex publisher_mutex_;
   std::unique_ptr<Publisher> publisher_;

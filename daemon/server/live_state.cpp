@@ -1,6 +1,7 @@
 #include "server/live_state.hpp"
 
 #include "beatd/wire/convert.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {
@@ -12,14 +13,20 @@ constexpr Nanoseconds kDevicePatience = 180ms;
 
 }  // namespace
 
-LiveState::LiveState(Renderer& renderer, DeviceInfo device, Nanoseconds extra_latency)
+LiveState::LiveState(Renderer& renderer, const Output& output, const Priorities& priorities,
+                     Nanoseconds extra_latency)
     : renderer_(renderer),
-      device_(std::move(device)),
-      clock_(device_.rate, device_.latency, extra_latency),
+      output_(output),
+      priorities_(priorities),
+      rate_(output.state().playing.rate),
+      clock_(rate_, output.state().playing.latency, extra_latency),
       extra_latency_(extra_latency) {}
 
 void LiveState::update_clock() {
   while (const auto report = renderer_.take_report()) {
+    if (report->stream != latest_.stream) {
+      clock_.set_stated_latency(output_.state().playing.latency);
+    }
     clock_.observe(*report);
     latest_ = *report;
   }
@@ -33,14 +40,13 @@ void LiveState::update_clock() {
 }
 
 bool LiveState::is_running() const {
-  if (!clock_.running()) {
+  if (!clock_.running() || !output_.can_halt()) {
     return true;
   }
   const DaemonTime now = daemon_now();
   // A device with a deep buffer may fill it in one burst, and then rest.
   const Nanoseconds buffered =
-      clock_.device_latency() +
-      nanoseconds(static_cast<double>(latest_.frames) / device_.rate.hertz);
+      clock_.device_latency() + nanoseconds(static_cast<double>(latest_.frames) / rate_.hertz);
   const DaemonTime runs_dry =
       clock_.map().time_of(latest_.first + latest_.frames) - clock_.extra_latency();
   return now - latest_.woke_at < std::max(kDevicePatience, buffered + 50ms) &&
@@ -80,9 +86,11 @@ v1::Status LiveState::status() const {
   status.set_version(BEATD_VERSION);
   status.set_run_id(now.plan->run_id);
   status.set_plan_version(now.plan->version);
-  status.set_device(device_.name);
+  const Output::State output = output_.state();
+  status.set_device(as_utf8(output.playing.name));
+  status.set_wanted_device(as_utf8(output.wanted));
   status.set_device_running(clock.device_running);
-  status.set_sample_rate(device_.rate.hertz);
+  status.set_sample_rate(rate_.hertz);
   status.set_block_frames(static_cast<std::int32_t>(clock.latest.frames));
   status.set_device_latency_ns(clock.device_latency.count());
   status.set_extra_latency_ns(extra_latency_.load().count());
@@ -91,7 +99,13 @@ v1::Status LiveState::status() const {
   status.set_callback_jitter_ns(clock.jitter.count());
   status.set_dropouts(clock.dropouts);
   status.set_starved_blocks(renderer_.starved_blocks());
-  status.set_realtime_events(realtime_events_);
+  for (const auto& [player, cause] : silences()) {
+    v1::Silence& silence = *status.add_silences();
+    silence.set_player(player);
+    silence.set_cause(cause);
+  }
+  status.set_realtime_audio(priorities_.audio_is_realtime());
+  status.set_realtime_events(priorities_.events_are_realtime());
   status.set_transit_ns(transit_.load().count());
   const ExactFrame heard =
       clock.device_running ? clock.map.frame_at(daemon_now()) : clock.first_unrendered();
@@ -107,9 +121,15 @@ v1::Status LiveState::status() const {
   return status;
 }
 
-void LiveState::set_delivery(bool realtime, Nanoseconds transit) {
-  realtime_events_ = realtime;
-  transit_ = transit;
+Output::ClockCounts LiveState::clock_counts() const {
+  const Latest<Clock>::Reader clock(shared_clock_);
+  return {clock->dropouts, clock->map.jumps};
+}
+
+SilenceCauses LiveState::silences() const {
+  SilenceCauses causes = silences_.copy();
+  causes.merge(stranded_.copy());
+  return causes;
 }
 
 std::shared_ptr<const EncodedPlan> LiveState::set_plan(std::shared_ptr<const Plan> plan,

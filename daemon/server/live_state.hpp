@@ -4,8 +4,10 @@
 #include "beatd/latest.hpp"
 #include "beatd/v1/event.pb.h"
 #include "conductor/conductor.hpp"
-#include "devices/device.hpp"
+#include "devices/output.hpp"
+#include "runtime/silences.hpp"
 #include "server/encoded_plan.hpp"
+#include "server/priorities.hpp"
 
 namespace beatd {
 
@@ -29,14 +31,19 @@ class LiveState {
     Nanoseconds extra_latency{};
   };
 
-  LiveState(Renderer& renderer, DeviceInfo device, Nanoseconds extra_latency);
+  LiveState(Renderer& renderer, const Output& output, const Priorities& priorities,
+            Nanoseconds extra_latency);
 
   /// [the publisher, or until that runs, one other thread] Takes in the callback's newest reports.
   void update_clock();
   /// [the same, but before any thread reads the status] Sets what that says of other things.
   v1::Status& facts() { return facts_; }
   /// [the publisher]
-  void set_delivery(bool realtime, Nanoseconds transit);
+  void set_transit(Nanoseconds transit) { transit_ = transit; }
+  /// [the engine thread]
+  void set_silences(SilenceCauses causes) { silences_.publish(std::move(causes)); }
+  /// [the main thread] Of players that were saved and cannot be loaded yet.
+  void set_stranded(SilenceCauses causes) { stranded_.publish(std::move(causes)); }
   /// [the engine thread] Returns what it replaces.
   std::shared_ptr<const EncodedPlan> set_plan(std::shared_ptr<const Plan> plan,
                                               std::shared_ptr<const Conductor> conductor);
@@ -55,6 +62,9 @@ class LiveState {
   [[nodiscard]] bool device_running() const {
     return Latest<Clock>::Reader(shared_clock_)->device_running;
   }
+  [[nodiscard]] Output::ClockCounts clock_counts() const;
+  [[nodiscard]] Output::State output() const { return output_.state(); }
+  [[nodiscard]] SilenceCauses silences() const;
   [[nodiscard]] v1::Status status() const;
 
  private:
@@ -76,16 +86,19 @@ class LiveState {
   [[nodiscard]] bool is_running() const;
 
   Renderer& renderer_;
-  const DeviceInfo device_;
+  const Output& output_;
+  const Priorities& priorities_;
+  const SampleRate rate_;
   v1::Status facts_;
   AudioClock clock_;
   CallbackReport latest_;
 
   Latest<Clock> shared_clock_;
   Latest<Music> music_;
+  Latest<SilenceCauses> silences_;
+  Latest<SilenceCauses> stranded_;
   std::atomic<Nanoseconds> extra_latency_;
   std::atomic<Nanoseconds> transit_{};
-  std::atomic<bool> realtime_events_{false};
 };
 
 }  // namespace beatd

@@ -31,7 +31,8 @@ Publisher::Publisher(zmq::context_t& context, wire::Listener& events, LiveState&
       commander_(commander),
       doorbell_(context),
       transit_(events.endpoint()),
-      extra_latency_(state.present().extra_latency) {
+      told_{.device = as_utf8(state.output().playing.name),
+            .extra_latency = state.present().extra_latency} {
   for (const Selector& plain : musical_selectors()) {
     feeds_.always_send(plain.kind, state.timeline(), daemon_now());
   }
@@ -54,11 +55,12 @@ void Publisher::cancel_what_is_held() {
 }
 
 void Publisher::run(const std::stop_token& stop) {
-  const bool realtime = platform::make_thread_punctual();
+  platform::name_this_thread(kPublisherThread);
+  platform::make_thread_punctual();
   while (!stop.stop_requested()) {
     doorbell_.clear();
     state_.update_clock();
-    state_.set_delivery(realtime, transit_.usual());
+    state_.set_transit(transit_.usual());
     const LiveState::Present present = state_.present();
     send_plan_if_new();
     report_changes(present);
@@ -123,27 +125,32 @@ void Publisher::refuse(std::string_view topic, const std::string& cause) {
 
 void Publisher::report_changes(const LiveState::Present& present) {
   const Timeline& timeline = present.timeline;
-  if (const bool running = present.device_running;
-      device_reopened_.exchange(false) || running != device_running_) {
-    device_running_ = running;
-    send_status(running ? "device_back" : "device_lost");
-    spdlog::warn(running ? "the audio device is running again" : "the audio device has stopped");
-    if (!running) {
-      send_at_once(feeds_.hold(timeline.clock.lines.back().first, daemon_now()));
+  const Output::State output = state_.output();
+  Condition now{output.keeps_time_silently ? told_.device : as_utf8(output.playing.name),
+                present.device_running && !output.keeps_time_silently,
+                output.growths,
+                present.dropouts,
+                present.extra_latency,
+                state_.silences()};
+  told_.device_plays = !device_reopened_.exchange(false) && told_.device_plays;
+  const std::vector<StatusNews> all_news = news_between(told_, now);
+  told_ = std::move(now);
+  for (const StatusNews& news : all_news) {
+    send_status(news.name, news.payload);
+    if (!news.for_the_log.empty() && logged_news_.take(1, daemon_now())) {
+      spdlog::warn(news.for_the_log);
     }
+  }
+  if (std::exchange(device_running_, present.device_running) && !present.device_running) {
+    send_at_once(feeds_.hold(timeline.clock.lines.back().first, daemon_now()));
   }
   if (handing_over_.exchange(false)) {
     send_at_once(feeds_.abandon(daemon_now()));
   }
-  if (std::exchange(dropouts_, present.dropouts) != present.dropouts) {
-    send_status("dropout");
-  } else if (timeline.clock.jumps != clock_jumps_) {
-    const Nanoseconds latency = present.extra_latency;
-    send_status(std::exchange(extra_latency_, latency) != latency ? "latency" : "heartbeat");
-  } else if (is_heartbeat_due(timeline.clock)) {
+  const bool jumped = std::exchange(clock_jumps_, timeline.clock.jumps) != timeline.clock.jumps;
+  if (all_news.empty() && (jumped || is_heartbeat_due(timeline.clock))) {
     send_status("heartbeat");
   }
-  clock_jumps_ = timeline.clock.jumps;
 }
 
 /// One that left just before an event would warm its path, and so change the time of its trip.

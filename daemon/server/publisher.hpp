@@ -6,6 +6,7 @@
 #include "runtime/feeds.hpp"
 #include "server/commander.hpp"
 #include "server/live_state.hpp"
+#include "server/status_news.hpp"
 #include "server/token_bucket.hpp"
 #include "server/transit.hpp"
 
@@ -49,6 +50,7 @@ class Publisher {
   Feeds feeds_;
   Transit transit_;
   TokenBucket refusals_ = TokenBucket::of_warnings();
+  TokenBucket logged_news_ = TokenBucket::of_warnings();
   std::atomic<bool> device_reopened_{false};
   std::atomic<bool> handing_over_{false};
   DaemonTime next_heartbeat_;
@@ -56,8 +58,7 @@ class Publisher {
   std::uint64_t plan_version_ = 0;
   std::uint64_t plan_sequence_ = 0;
   std::uint64_t clock_jumps_ = 0;
-  std::uint64_t dropouts_ = 0;
-  Nanoseconds extra_latency_;
+  Condition told_;
   bool device_running_ = true;
   std::jthread thread_;
 };

@@ -17,34 +17,57 @@ constexpr std::chrono::milliseconds kSaveEvery{500};
 /// Saving takes no more than one part in this many of the time.
 constexpr int kSavingShare = 20;
 
+/// Copies of one game that run at once.
+constexpr int kMostCopies = 64;
+
 /// Daemons on different endpoints keep their places apart.
-std::filesystem::path usual_resume_file(std::string control) {
+std::filesystem::path usual_resume_file(std::string name) {
   const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0; };
-  std::ranges::replace_if(control, is_odd, '-');
-  return platform::user_folder(platform::Keeps::state) / ("resume-" + control + ".json");
+  std::ranges::replace_if(name, is_odd, '-');
+  return platform::user_folder(platform::Keeps::state) / ("resume-" + name + ".json");
+}
+
+/// A daemon that takes any free port, as a game's does, is known only by its music.
+std::filesystem::path resume_file_for_music(const v1::Load& music, platform::File& lock) {
+  const Hash hash = hash_of(music.SerializeAsString());
+  std::error_code ignored;
+  std::filesystem::create_directories(platform::user_folder(platform::Keeps::state), ignored);
+  std::filesystem::path path;
+  for (int copy = 1; copy <= kMostCopies && !lock; ++copy) {
+    path = usual_resume_file(fmt::format("{:016x}-{}", hash, copy));
+    lock = platform::try_lock_file(path.string() + ".lock");
+  }
+  return path;
+}
+
+v1::Load music_of(v1::Command load) {
+  wire::for_each_path(load, [](std::string& path) {
+    path = (std::filesystem::absolute(path) / "").lexically_normal().parent_path().string();
+  });
+  load.mutable_load()->clear_paused();
+  return as_saved(load.load());
 }
 
 }  // namespace
 
 ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Command>& load)
-    : path_(config.resume_file.empty() ? usual_resume_file(config.control) : config.resume_file) {
-  v1::Command music = load.value_or(v1::Command{});
-  wire::for_each_path(music, [](std::string& path) {
-    path = (std::filesystem::absolute(path) / "").lexically_normal().parent_path().string();
-  });
-  started_with_ = as_saved(music.load());
-
+    : path_(config.resume_file.empty() ? usual_resume_file(config.control) : config.resume_file),
+      started_with_(music_of(load.value_or(v1::Command{}))) {
   std::error_code missing;
-  const std::string text = std::filesystem::exists(path_, missing) ? read_bytes(path_) : "";
+  std::filesystem::path source = path_;
+  if (config.resume_file.empty() && config.control.ends_with(":*")) {
+    path_ = resume_file_for_music(started_with_, lock_);
+    // Until it has a file of its own, it reads the one that all such daemons once shared.
+    source = std::filesystem::exists(path_, missing) ? path_ : source;
+  } else if (config.was_handed_over && std::filesystem::exists(path_.string() + ".lock", missing)) {
+    lock_ = platform::try_lock_file(path_.string() + ".lock");
+  }
+  const std::string text = std::filesystem::exists(source, missing) ? read_bytes(source) : "";
   v1::SavedShow saved;
   if (google::protobuf::util::JsonStringToMessage(text, &saved).ok() &&
       saved.beatd_resume_version() == kResumeVersion) {
+    saved.mutable_started_with()->clear_paused();
     if (MessageDifferencer::Equals(saved.started_with(), started_with_)) {
-      // A cabinet whose music had come to its end must not start in silence.
-      if (load && !saved.players().empty() && saved.players(0).name() == "main" &&
-          saved.players(0).played_out()) {
-        saved.mutable_players()->DeleteSubrange(0, 1);
-      }
       found_ = std::move(saved);
     } else {
       spdlog::info("the place that was saved is in other music, so this starts from the top");
@@ -52,8 +75,8 @@ ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Comma
   } else if (config.resume_file.empty() || text.find("beatd_resume_version") != std::string::npos ||
              text.find_first_not_of('\0') == std::string::npos) {
     if (!text.empty()) {
-      const std::filesystem::path aside = path_.string() + ".unread";
-      std::filesystem::rename(path_, aside, missing);
+      const std::filesystem::path aside = source.string() + ".unread";
+      std::filesystem::rename(source, aside, missing);
       spdlog::warn(
           file_error(aside, "it is damaged or from a later beatd, so it is set aside").what());
     }

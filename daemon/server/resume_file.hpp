@@ -20,6 +20,7 @@ class ResumeFile {
 
  private:
   std::filesystem::path path_;
+  platform::File lock_;
   v1::Load started_with_;
   std::optional<v1::SavedShow> found_;
   v1::SavedShow written_;

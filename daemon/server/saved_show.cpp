@@ -4,12 +4,13 @@
 
 #include "beatd/wire/commands.hpp"
 #include "beatd/wire/convert.hpp"
+#include "beatd/wire/display.hpp"
 #include "runtime/saving.hpp"
 
 namespace beatd {
 namespace {
 
-constexpr std::chrono::seconds kRetryEvery{2};
+constexpr std::chrono::seconds kRetryEvery{1};
 /// Marks a path that is not UTF-8, which JSON cannot hold. Any other starts at a root.
 constexpr std::string_view kHex = "hex:";
 
@@ -41,6 +42,34 @@ v1::Load as_saved(v1::Load load) {
   return command.load();
 }
 
+void hold_back(v1::SavedShow& show) {
+  for (v1::SavedPlayer& player : *show.mutable_players()) {
+    if (player.play_state() == v1::Position::PLAYING) {
+      player.set_play_state(v1::Position::PAUSED);
+    }
+  }
+  // One that waits for a boundary is held by the pause.
+  auto& waiting = *show.mutable_waiting();
+  const auto is_timed = [](const v1::SavedShow::Waiting& each) {
+    const v1::When& when = each.command().when();
+    const bool timed = when.delay_ns() > 0 && (when.at().empty() || when.at() == "now");
+    if (timed) {
+      spdlog::warn("command {} ({}) is dropped, because of --paused", each.id(),
+                   wire::describe(each.command()));
+    }
+    return timed;
+  };
+  waiting.erase(std::remove_if(waiting.begin(), waiting.end(), is_timed), waiting.end());
+}
+
+template <class Saved>
+CommandContext ShowSaver::context_for(const Saved& saved, bool confined) const {
+  const Folders& media = daemon_.config().media;
+  return {.access = {confined && !media.empty() ? std::optional(media) : std::nullopt,
+                     saved.has_user() ? std::optional(saved.user()) : std::nullopt},
+          .ids = {.first_free = first_id_}};
+}
+
 v1::SavedShow ShowSaver::save() {
   v1::SavedShow show;
   show.set_beatd_resume_version(kResumeVersion);
@@ -50,6 +79,9 @@ v1::SavedShow ShowSaver::save() {
   }
   if (daemon_.clicks() != click_) {
     show.set_click(!click_);
+  }
+  if (const std::string device = daemon_.state().output().wanted; device != first_device_) {
+    show.set_device(as_utf8(device));
   }
   const Conductor conductor = daemon_.state().conductor();
   beatd::save(conductor, show);
@@ -72,6 +104,11 @@ DaemonTime ShowSaver::restore(const v1::SavedShow& show) {
     setting.mutable_command()->set_latency_ns(show.latency_ns());
     say_again(setting);
   }
+  if (show.has_device()) {
+    first_device_.clear();  // It stays a choice that was made by a command.
+    setting.mutable_command()->set_device(show.device());
+    say_again(setting);
+  }
   if (show.has_click()) {
     setting.mutable_command()->set_click(show.click());
     say_again(setting);
@@ -81,6 +118,10 @@ DaemonTime ShowSaver::restore(const v1::SavedShow& show) {
     say_again(waiting);
   }
   return wire::daemon_time(last.heard_at_ns());
+}
+
+bool ShowSaver::is_retrying(const std::string& player) const {
+  return std::ranges::count(stranded_, player, &v1::SavedPlayer::name) > 0;
 }
 
 void ShowSaver::retry() {
@@ -95,6 +136,7 @@ void ShowSaver::retry() {
 v1::Receipt ShowSaver::restore_players(std::vector<v1::SavedPlayer> players, bool quietly) {
   v1::Command start;  // One batch, so that they start on one frame.
   v1::Receipt last;
+  SilenceCauses causes;
   for (v1::SavedPlayer& player : players) {
     try {
       last = load_paused(player);
@@ -109,20 +151,27 @@ v1::Receipt ShowSaver::restore_players(std::vector<v1::SavedPlayer> players, boo
       spdlog::log(quietly ? spdlog::level::debug : spdlog::level::warn,
                   "player '{}' goes on when this is mended: {}", words::printable(player.name()),
                   error.what());
+      causes[player.name()] = error.what();
       stranded_.push_back(std::move(player));
     }
   }
+  daemon_.state().set_stranded(std::move(causes));
   next_try_ = daemon_now() + kRetryEvery;
   return start.has_batch() ? daemon_.command(start) : last;
 }
 
 v1::Receipt ShowSaver::load_paused(const v1::SavedPlayer& player) {
-  CommandContext from_its_place = context_for(player.confined());
-  from_its_place.saved = std::make_shared<const v1::SavedPlayer>(player);
+  CommandContext context = context_for(player, player.confined());
+  context.saved = std::make_shared<const v1::SavedPlayer>(player);
   try {
-    return daemon_.command(load_command(player), from_its_place);
+    return daemon_.command(load_command(player), context);
   } catch (const Error& error) {
-    v1::Receipt receipt = daemon_.command(load_command(player), context_for(player.confined()));
+    // Its edits and its controls do not depend on the place.
+    v1::SavedPlayer from_the_top = player;
+    from_the_top.clear_segment();
+    from_the_top.set_play_state(v1::Position::PAUSED);
+    context.saved = std::make_shared<const v1::SavedPlayer>(from_the_top);
+    v1::Receipt receipt = daemon_.command(load_command(player), context);
     spdlog::warn("player '{}' starts from the top: {}", words::printable(player.name()),
                  error.what());
     return receipt;
@@ -130,19 +179,13 @@ v1::Receipt ShowSaver::load_paused(const v1::SavedPlayer& player) {
 }
 
 void ShowSaver::say_again(const v1::SavedShow::Waiting& waiting) {
-  CommandContext as_before = context_for(true);
+  CommandContext as_before = context_for(waiting, true);
   as_before.ids.own = waiting.id();
   try {
     daemon_.command(waiting.command(), as_before);
   } catch (const Error& error) {
-    spdlog::warn("a command that was waiting is dropped: {}", error.what());
+    spdlog::warn("a command that was saved is dropped: {}", error.what());
   }
-}
-
-CommandContext ShowSaver::context_for(bool confined) const {
-  const Folders& media = daemon_.config().media;
-  return {.folders = confined && !media.empty() ? std::optional(media) : std::nullopt,
-          .ids = {.first_free = first_id_}};
 }
 
 }  // namespace beatd

@@ -12,11 +12,15 @@ v1::Load as_saved(v1::Load load);
 
 bool has_music(const Conductor& conductor, const std::string& player);
 
+/// Changes a saved show so that nothing in it starts to play by itself.
+void hold_back(v1::SavedShow& show);
+
 /// Saves where a daemon's show stands, and goes on from there. [the main thread]
 class ShowSaver {
  public:
   /// `click` is what the daemon started with.
-  ShowSaver(Daemon& daemon, bool click) : daemon_(daemon), click_(click) {}
+  ShowSaver(Daemon& daemon, bool click)
+      : daemon_(daemon), click_(click), first_device_(daemon.state().output().wanted) {}
 
   /// As of the first frame that has not been rendered.
   v1::SavedShow save();
@@ -26,15 +30,19 @@ class ShowSaver {
   /// stays saved and is tried again, until it plays or is given other music.
   void retry();
   [[nodiscard]] bool is_retrying() const { return !stranded_.empty(); }
+  [[nodiscard]] bool is_retrying(const std::string& player) const;
 
  private:
   v1::Receipt restore_players(std::vector<v1::SavedPlayer> players, bool quietly);
   v1::Receipt load_paused(const v1::SavedPlayer& player);
   void say_again(const v1::SavedShow::Waiting& waiting);
-  [[nodiscard]] CommandContext context_for(bool confined) const;
+  /// For a saved player or command.
+  template <class Saved>
+  [[nodiscard]] CommandContext context_for(const Saved& saved, bool confined) const;
 
   Daemon& daemon_;
   bool click_;
+  std::string first_device_;
   std::uint64_t first_id_ = 0;
   std::vector<v1::SavedPlayer> stranded_;
   DaemonTime next_try_;

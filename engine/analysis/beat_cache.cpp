@@ -77,7 +77,7 @@ BeatCache::BeatCache(const AudioPaths& paths, const BeatHints& hints) {
 }
 
 std::optional<FoundBeats> BeatCache::read() const try {
-  const Confinement anywhere(std::nullopt);
+  const Confinement anywhere(Access{});
   const std::string bytes = read_bytes(file_);
   const std::string text = bytes.substr(bytes.find('\n') + 1);
   if (!bytes.starts_with(checksum_of(text))) {

@@ -23,6 +23,12 @@ void apply_layers(PlayerModel& player, const Moment& moment, Nanoseconds over = 
 }
 
 /// From the top, with the show's own state, parameters, layers and seed.
+void enter_first_state(PlayerModel& player, const Moment& moment) {
+  player.cross(player.sequence.route(player.library,
+                                     {.name = player.show().start, .enter = Entrance{}}, false),
+               moment);
+}
+
 void start_show(PlayerModel& player, const Moment& moment, double speed) {
   const double old_speed = player.controls.heard_speed();
   player.silence(moment.frame);
@@ -33,9 +39,7 @@ void start_show(PlayerModel& player, const Moment& moment, double speed) {
     apply_speed(player, moment);
   }
   apply_layers(player, moment);
-  player.cross(player.sequence.route(player.library,
-                                     {.name = player.show().start, .enter = Entrance{}}, false),
-               moment);
+  enter_first_state(player, moment);
 }
 
 void go_on_from(const Bookmark& bookmark, PlayerModel& player, const Moment& moment) {
@@ -50,6 +54,8 @@ void go_on_from(const Bookmark& bookmark, PlayerModel& player, const Moment& mom
     player.begin_voice(bookmark.place, Voice::Opening::jump, moment);
     player.arrangement.last().loop_index = bookmark.loop_index;
     player.announce({"state", moment.frame, moment.id, {{"state", player.sequence.state}}});
+  } else if (!bookmark.stopped) {
+    enter_first_state(player, moment);
   }
   if (bookmark.stopped) {
     player.silence(moment.frame);

@@ -134,7 +134,7 @@ std::shared_ptr<const Recording> open_audio(const std::filesystem::path& path,
   }
   const auto audio = LazyAudio::open(path, context.decoding);
   if (opening != Opening::when_near) {
-    audio->wake_or_throw();
+    audio->wake();
   }
   return audio;
 }

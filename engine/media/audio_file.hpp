@@ -22,27 +22,37 @@ class AudioFile {
   [[nodiscard]] SampleRate rate() const { return format_.rate; }
   [[nodiscard]] SongTime length() const;
   [[nodiscard]] std::string take_fault() const;
+  [[nodiscard]] std::int64_t scratch_bytes() const;
   bool read(FrameCount first, std::span<float> left, std::span<float> right) const;
 
-  /// Waits until the whole file is decoded, so that its length is final.
+  /// Waits until its length is final. Throws Error if decoding is held up.
   void finish() const;
+  /// Whether a read has failed in a way that only opening the file again can mend.
+  [[nodiscard]] bool is_spent() const { return spent_; }
 
  private:
   void decode_in_order(const std::stop_token& stop);
-  void note_fault(std::string cause) const;
+  bool write_scratch(std::span<const float> stereo);
+  void find_end(const std::stop_token& stop);
+  /// Throws Error if the disk has failed, or the file has been written over.
+  FrameCount read_from(Decoder& decoder, std::span<float> stereo) const;
   FrameCount read_stereo(FrameCount first, std::span<float> stereo) const;
 
   std::filesystem::path path_;
   std::unique_ptr<Decoder> decoder_;
   AudioFormat format_;
+  platform::File watched_;  ///< The file that the decoder has open.
+  std::int64_t version_ = 0;
   platform::File scratch_;
+  mutable std::atomic<bool> spent_{false};
 
   mutable std::mutex disk_mutex_;      ///< Held through each read and write.
   mutable FrameCount decoder_at_ = 0;  ///< When reading in place.
 
   mutable std::mutex mutex_;  ///< For the rest. It is never held while a disk is waited for.
-  mutable std::condition_variable progress_;
-  mutable std::string fault_;
+  mutable std::condition_variable_any progress_;
+  std::string obstacle_;  ///< Why decoding does not go on.
+  bool gave_up_ = false;
   mutable bool fault_told_ = false;
   FrameCount decoded_ = 0;
   bool finished_ = false;

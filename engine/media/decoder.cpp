@@ -4,7 +4,6 @@
 #include <sndfile.h>
 
 #include <cfloat>
-#include <mutex>
 
 #include "beatd/error.hpp"
 #include "input/files.hpp"
@@ -22,7 +21,6 @@ class SndfileDecoder final : public Decoder {
     open();
     const int encoding = info_.format & SF_FORMAT_SUBMASK;
     format_ = {.rate = {info_.samplerate},
-
                .frames = info_.frames,
                // Plain samples, in any container, and FLAC.
                .seeks_exactly = info_.seekable != 0 && encoding <= SF_FORMAT_ALAW,
@@ -33,11 +31,7 @@ class SndfileDecoder final : public Decoder {
       format_.truncated = (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG;
     }
     weights_ = downmix_weights(file_.get(), info_);
-    if (format_.seeks_exactly && info_.frames > 0 && !reaches_its_end()) {
-      format_.seeks_exactly = false;
-      format_.truncated = true;
-      open();
-    }
+    format_.may_end_early = (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
   }
 
   [[nodiscard]] AudioFormat format() const override { return format_; }
@@ -82,8 +76,6 @@ class SndfileDecoder final : public Decoder {
 
  private:
   void open() {
-    static std::mutex mutex;  // libsndfile reports a failed open through one global.
-    const std::scoped_lock lock(mutex);
     info_ = {};
     file_.reset(sf_open(path_.c_str(), SFM_READ, &info_));
     if (!file_) {
@@ -101,13 +93,6 @@ class SndfileDecoder final : public Decoder {
       return start != std::string::npos &&
              log.find("(should be", start) < log.find('\n', start + 1);
     });
-  }
-
-  bool reaches_its_end() {
-    std::vector<float> last(weights_.size());
-    return sf_seek(file_.get(), info_.frames - 1, SEEK_SET) >= 0 &&
-           sf_readf_float(file_.get(), last.data(), 1) == 1 &&
-           sf_seek(file_.get(), 0, SEEK_SET) == 0;
   }
 
   std::filesystem::path path_;

@@ -18,6 +18,8 @@ struct AudioFormat {
   bool seeks_exactly = false;
   /// The header promises more than the file holds.
   bool truncated = false;
+  /// Only a seek to its end shows whether that is so, and a seek that fails can take seconds.
+  bool may_end_early = false;
 };
 
 /// Reads one audio file as stereo. One thread at a time.

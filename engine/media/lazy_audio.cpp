@@ -8,6 +8,9 @@
 namespace beatd {
 namespace {
 
+/// A file that was changed less long ago may be only half written.
+constexpr std::chrono::milliseconds kSettled{500};
+
 struct Registry {
   using Key = std::tuple<std::string, std::int64_t, Decoding>;
 
@@ -22,15 +25,6 @@ Registry& registry() {
 }
 
 }  // namespace
-
-bool LazyAudio::in_use(const std::filesystem::path& path) {
-  const std::scoped_lock lock(registry().mutex);
-  return std::ranges::any_of(registry().opened, [&](const auto& entry) {
-    std::error_code missing;
-    return !entry.second.expired() &&
-           std::filesystem::equivalent(path, std::get<0>(entry.first), missing);
-  });
-}
 
 std::shared_ptr<const LazyAudio> LazyAudio::open(const std::filesystem::path& path,
                                                  Decoding decoding) {
@@ -65,37 +59,42 @@ LazyAudio::LazyAudio(std::filesystem::path path, std::int64_t version, Decoding 
     throw file_error(path_, "it holds no audio");
   }
   rate_ = format.rate;
-  if (format.frames && *format.frames < rate_.frames(kForever / 2)) {
-    length_ = rate_.duration(*format.frames);
+  if (format.frames && *format.frames < format.rate.frames(kForever / 2)) {
+    length_ = format.rate.duration(*format.frames);
   }
 }
 
-void LazyAudio::wake_or_throw() const {
+std::shared_ptr<const AudioFile> LazyAudio::open_file() const try {
   const std::scoped_lock opening(opening_);
-  if (const std::scoped_lock lock(mutex_); file_) {
-    return;
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const AudioFile> old = file_;
+  const bool is_retry = old || failed_;
+  lock.unlock();
+  if (old && !old->is_spent()) {
+    return old;
+  }
+  std::error_code missing;
+  const auto written_at = std::filesystem::last_write_time(path_, missing);
+  if (is_retry && !missing &&
+      std::chrono::abs(std::filesystem::file_time_type::clock::now() - written_at) < kSettled) {
+    throw file_error(path_, "it is being written");
   }
   auto opened = std::make_shared<const AudioFile>(path_);
   if (decoding_ == Decoding::to_the_end) {
     opened->finish();
   }
-  const std::scoped_lock lock(mutex_);
-  file_ = std::move(opened);
+  const std::scoped_lock taking(mutex_);
+  file_ = opened;
+  rate_ = opened->rate();
   failed_ = false;
+  return opened;
+} catch (const Error& error) {
+  const std::scoped_lock lock(mutex_);
+  fault_ = std::exchange(failed_, true) ? fault_ : error.what();
+  throw;
 }
 
-void LazyAudio::wake() const try {
-  if (const std::scoped_lock lock(mutex_); failed_) {
-    return;
-  }
-  wake_or_throw();
-} catch (const Error& error) {
-  // It has gone since the show was checked. The show keeps its time, in silence.
-  const std::scoped_lock lock(mutex_);
-  fault_ = error.what();
-  failed_ = true;
-  length_ = length_ == kForever ? std::chrono::seconds{1} : length_;
-}
+void LazyAudio::wake() const { open_file(); }
 
 void LazyAudio::rest() const {
   std::shared_ptr<const AudioFile>
@@ -110,24 +109,23 @@ void LazyAudio::rest() const {
 
 SongTime LazyAudio::length() const {
   const std::scoped_lock lock(mutex_);
-  return file_ && file_->length() < kForever ? file_->length() : length_;
+  const SongTime known = file_ && file_->length() < kForever ? file_->length() : length_;
+  // A playlist must get past a file that has gone before its length was known.
+  return known == kForever && failed_ && !file_ ? std::chrono::seconds{1} : known;
 }
 
 std::string LazyAudio::take_fault() const {
   const std::scoped_lock lock(mutex_);
-  return file_ ? file_->take_fault() : std::exchange(fault_, {});
+  return fault_.empty() && file_ ? file_->take_fault() : std::exchange(fault_, {});
+}
+
+std::int64_t LazyAudio::scratch_bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return file_ ? file_->scratch_bytes() : 0;
 }
 
 bool LazyAudio::read(FrameCount first, std::span<float> left, std::span<float> right) const {
-  wake();
-  std::unique_lock lock(mutex_);
-  if (const auto open = file_) {
-    lock.unlock();
-    return open->read(first, left, right);
-  }
-  std::ranges::fill(left, 0.0F);
-  std::ranges::fill(right, 0.0F);
-  return failed_;
+  return open_file()->read(first, left, right);
 }
 
 }  // namespace beatd

@@ -28,7 +28,7 @@ std::vector<BlockId> blocks_needed(const Plan& plan, const Player& player, Frame
                      for (auto block = std::max<FrameCount>(source, 0) / kBlockFrames;
                           block * kBlockFrames < source + count; ++block) {
                        if (listed.emplace(stem.audio.get(), block).second) {
-                         needed.push_back({stem.audio, block});
+                         needed.push_back({stem.audio, block, rate.hertz});
                        }
                      }
                    });
@@ -39,7 +39,8 @@ std::vector<BlockId> blocks_needed(const Plan& plan, const Player& player, Frame
 
 std::shared_ptr<const Block> read_block(const BlockId& id) {
   const auto block = std::make_shared<Block>();
-  return id.audio->read(id.index * kBlockFrames, (*block)[0], (*block)[1]) ? block : nullptr;
+  const bool is_read = id.audio->read(id.index * kBlockFrames, (*block)[0], (*block)[1]);
+  return is_read && id.audio->rate().hertz == id.hertz ? block : nullptr;
 }
 
 bool BlockSet::copy(const Recording& audio, FrameCount first, FrameCount count,
@@ -50,7 +51,9 @@ bool BlockSet::copy(const Recording& audio, FrameCount first, FrameCount count,
     const FrameCount into = frame % kBlockFrames;
     const FrameCount run = std::min(count - done, frame < 0 ? -frame : kBlockFrames - into);
     const auto found = frame < 0 ? entries_.end() : entries_.find({&audio, frame / kBlockFrames});
-    const Entry* entry = found != entries_.end() ? &found->second : nullptr;
+    const Entry* entry = found != entries_.end() && found->second.id.hertz == audio.rate().hertz
+                             ? &found->second
+                             : nullptr;
     complete = complete && (entry != nullptr || frame < 0);
     for (std::size_t channel = 0; channel < 2; ++channel) {
       if (entry != nullptr) {

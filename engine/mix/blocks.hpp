@@ -14,6 +14,7 @@ using Block = std::array<std::array<float, kBlockFrames>, 2>;
 struct BlockId {
   std::shared_ptr<const Recording> audio;
   FrameCount index = 0;
+  int hertz = 0;  ///< The recording's rate, which a file that is replaced can change.
 
   auto operator<=>(const BlockId&) const = default;
 };
@@ -22,7 +23,7 @@ struct BlockId {
 /// sinc kernels that will read them.
 std::vector<BlockId> blocks_needed(const Plan& plan, const Player& player, Frame first, Frame end);
 
-/// It may wait for a disk. Null if that audio is not decoded yet.
+/// It may wait for a disk. Null if that audio is not decoded yet. Throws Error.
 std::shared_ptr<const Block> read_block(const BlockId& id);
 
 /// The audio that a stretch of a plan needs, in memory. It never changes once the audio thread has
@@ -30,7 +31,7 @@ std::shared_ptr<const Block> read_block(const BlockId& id);
 class BlockSet {
  public:
   void add(const BlockId& id, std::shared_ptr<const Block> block) {
-    entries_[{id.audio.get(), id.index}] = {std::move(block), id.audio};
+    entries_[{id.audio.get(), id.index}] = {std::move(block), id};
   }
 
   /// [audio thread] Returns false if it had to put silence for audio that is not here.
@@ -40,7 +41,7 @@ class BlockSet {
  private:
   struct Entry {
     std::shared_ptr<const Block> block;
-    std::shared_ptr<const Recording> audio;  ///< Held, so that no other takes its address.
+    BlockId id;  ///< It holds the recording, so that no other takes its address.
   };
 
   std::map<std::pair<const Recording*, FrameCount>, Entry> entries_;

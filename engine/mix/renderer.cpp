@@ -9,7 +9,8 @@ void Renderer::render(std::span<float> stereo, DeviceTiming timing) noexcept {
   }
   const FrameCount frames = std::ssize(stereo) / 2;
   const Frame first{next_frame_.fetch_add(frames)};
-  reports_.try_enqueue({first, frames, timing.woke_at, timing.dac_lead, timing.underflow});
+  reports_.try_enqueue(
+      {first, frames, timing.woke_at, timing.dac_lead, timing.underflow, timing.stream});
   take_offer(first);
   mix(stereo, first);
   occupied_.clear(std::memory_order_release);

@@ -26,6 +26,7 @@ struct DeviceTiming {
   DaemonTime woke_at;
   Nanoseconds dac_lead{};
   bool underflow = false;
+  std::uint64_t stream = 0;  ///< As in CallbackReport.
 };
 
 /// The audio callback, and its ends of the queues to the other threads.

@@ -44,6 +44,11 @@ void Engine::submit(v1::Command command, const ClockMap& clock, const CommandCon
   submit(std::move(*order), std::move(done));
 }
 
+void Engine::submit(Order order, Done done) {
+  blocks_.doubt_failures();  // The user may have just put a file back.
+  jobs_.add({std::move(order), std::move(done)});
+}
+
 void Engine::set_click(bool on) {
   click_ = on;
   top_up_at_ = {};
@@ -102,7 +107,7 @@ bool Engine::fill_blocks(Mix& mix, Frame first, Frame end) {
   std::vector<BlockId> all;
   for (const Player& player : mix.plan->players) {
     const std::vector<BlockId> needed = blocks_needed(*mix.plan, player, first, end);
-    blocks_.request(player.name, needed, first);
+    blocks_.request(needed, first);
     all.insert(all.end(), needed.begin(), needed.end());
   }
   blocks_.wait_briefly();
@@ -115,6 +120,11 @@ bool Engine::fill_blocks(Mix& mix, Frame first, Frame end) {
     }
   }
   blocks_.forget_before(first - frames(kBlocksKeptFor));
+  const Silences before =
+      std::exchange(silences_, complete ? Silences{} : Silences::find(*mix.plan, blocks_, first));
+  if (silences_.causes != before.causes) {
+    listener_.on_silences(silences_.causes);
+  }
   return complete;
 }
 
@@ -129,14 +139,18 @@ JobQueues::Attempt Engine::attempt(Job& job, Conductor& conductor) try {
   if (trial && receipt.frame) {
     const Plan& plan = *trial->plan();
     const Frame end = std::min(*receipt.frame + frames(kLoadForCommand), plan.horizon);
+    std::vector<BlockId> needed;
     for (const Player& player : plan.players) {
       if (job.order.addresses(player.name) && *receipt.frame < end) {
-        job.missing[player.name] = blocks_needed(plan, player, *receipt.frame, end);
+        std::ranges::move(blocks_needed(plan, player, *receipt.frame, end),
+                          std::back_inserter(needed));
       }
     }
+    job.missing = needed;
     if (!has_missing_audio(job)) {
       return JobQueues::Attempt::waits;
     }
+    warn_of_failed_audio(job, needed);
   }
   if (trial) {
     conductor = std::move(*trial);
@@ -182,17 +196,27 @@ bool Engine::has_files(Job& job, const Conductor& conductor) {
 }
 
 bool Engine::has_missing_audio(Job& job) {
-  const auto request_all = [&] {
-    std::erase_if(job.missing, [&](const auto& each) {
-      return blocks_.request(each.first, each.second, renderer_.next_frame());
-    });
-    return job.missing.empty();
-  };
-  if (request_all()) {
-    return true;
+  // A command must be able to lead away from a disk that has stalled.
+  std::erase_if(job.missing, [&](const BlockId& id) {
+    return silences_.recordings.contains(id.audio.get()) || id.hertz != id.audio->rate().hertz;
+  });
+  if (!blocks_.request(job.missing, renderer_.next_frame())) {
+    blocks_.wait_briefly();
+    if (!blocks_.request(job.missing, renderer_.next_frame())) {
+      return false;
+    }
   }
-  blocks_.wait_briefly();
-  return request_all();
+  job.missing.clear();
+  return true;
+}
+
+void Engine::warn_of_failed_audio(Job& job, const std::vector<BlockId>& needed) const {
+  for (const BlockId& id : needed) {
+    const std::string failure = blocks_.failure_of(id);
+    if (!failure.empty() && std::ranges::count(job.receipt.warnings, failure) == 0) {
+      job.receipt.warnings.push_back(failure);
+    }
+  }
 }
 
 void Engine::collect() {

@@ -6,6 +6,7 @@
 #include "runtime/job_queues.hpp"
 #include "runtime/orders.hpp"
 #include "runtime/prefetcher.hpp"
+#include "runtime/silences.hpp"
 
 namespace beatd {
 
@@ -25,6 +26,8 @@ class Engine {
     /// Called only with plans that the callback has taken, before their jobs are answered.
     std::function<void(std::shared_ptr<const Plan>)> on_plan = [](auto /*plan*/) {};
     std::function<void(const std::string&)> on_warning = [](auto& /*warning*/) {};
+    /// Called when they change.
+    std::function<void(const SilenceCauses&)> on_silences = [](auto& /*causes*/) {};
   };
   using Done = std::function<void(const Outcome&)>;
 
@@ -32,7 +35,7 @@ class Engine {
 
   /// Takes any command but a daemon command. `clock` places one that names a time.
   void submit(v1::Command command, const ClockMap& clock, const CommandContext& context, Done done);
-  void submit(Order order, Done done) { jobs_.add({std::move(order), std::move(done)}); }
+  void submit(Order order, Done done);
   void set_click(bool on);
   /// It takes no lock. [one thread at a time]
   void want_features(std::set<std::string> names) { analyzer_.want(std::move(names)); }
@@ -69,6 +72,7 @@ class Engine {
   /// These return whether they are there, and otherwise start to read them. They throw Error.
   bool has_files(Job& job, const Conductor& conductor);
   bool has_missing_audio(Job& job);
+  void warn_of_failed_audio(Job& job, const std::vector<BlockId>& needed) const;
   void publish();
   void report_faults(Frame end);
   void free_retired();
@@ -78,7 +82,7 @@ class Engine {
   Options options_;
   Listener listener_;
   Workers workers_;  ///< Before all that cancel their work when they are destroyed.
-  BlockCache blocks_{workers_};
+  BlockCache blocks_{workers_, options_.rate};
   Prefetcher prefetcher_{workers_};
   Analyzer analyzer_;
   JobQueues jobs_;
@@ -88,6 +92,7 @@ class Engine {
   std::optional<PendingMix> pending_;
   std::shared_ptr<const Plan> published_;
   std::vector<std::shared_ptr<const void>> retired_;
+  Silences silences_;
   std::int64_t next_cue_id_;  ///< For reloads.
   Frame top_up_at_;
   Frame faults_reported_to_;

@@ -31,8 +31,8 @@ struct Job {
   Receipt receipt{};
   std::optional<Frame> queued_at{};
   std::shared_ptr<Loading> loading{};
-  /// The audio that it was last found to lack, by player.
-  std::map<std::string, std::vector<BlockId>> missing{};
+  /// The audio that it was last found to lack.
+  std::vector<BlockId> missing{};
 
   void cancel_loading() {
     if (loading) {

@@ -31,11 +31,19 @@ std::string source_of(v1::Load load) {
 
 Show read_origin(std::shared_ptr<const Origin> origin, const ImportContext& import,
                  std::vector<std::string>& warnings) {
-  const Confinement confined(origin->folders);
+  const Confinement confined(origin->access);
   Show show = read_music(origin->load, import);
   warnings.insert(warnings.end(), show.warnings.begin(), show.warnings.end());
   show.origin = std::move(origin);
   return show;
+}
+
+/// So that a show which cannot be decoded fails to load, in place of playing silence.
+void open_first_audio(const std::shared_ptr<const Show>& show) {
+  const Route first = Sequence{}.route(Library{show}, {.name = show->start}, false);
+  for (const Stem& stem : show->segments.at(first.segment)->stems) {
+    stem.audio->wake();
+  }
 }
 
 void reload(Order& order, const Roster& players, std::int64_t first_cue_id,
@@ -75,20 +83,23 @@ std::vector<std::string> read_files(Order& order, const Roster& players, std::in
     return warnings;
   }
 
-  wire::for_each_path(
-      command, [&](std::string& path) { look_in(context.folders.value_or(Folders{}), path); });
+  wire::for_each_path(command, [&](std::string& path) {
+    look_in(context.access.folders.value_or(Folders{}), path);
+  });
   for (std::size_t index = 0; index < order.steps.size(); ++index) {
     if (auto* load = std::get_if<action::Load>(&order.steps[index].action)) {
       const v1::Load& what =
           (command.has_batch() ? command.batch().commands(static_cast<int>(index)) : command)
               .load();
-      Show show = read_origin(std::make_shared<const Origin>(Origin{what, context.folders}), import,
+      Show show = read_origin(std::make_shared<const Origin>(Origin{what, context.access}), import,
                               warnings);
       show.source = source_of(what);
       load->show = std::make_shared<const Show>(std::move(show));
       if (context.saved) {
         load->bookmark =
             std::make_shared<const Bookmark>(bookmark_of(*context.saved, load->show, warnings));
+      } else {
+        open_first_audio(load->show);
       }
     }
   }

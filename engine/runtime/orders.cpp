@@ -110,10 +110,11 @@ Action to_action(const v1::Command& command) {
     case v1::Command::kReload:
     case v1::Command::kLatencyNs:
     case v1::Command::kClick:
+    case v1::Command::kDevice:
     case v1::Command::kQuit:
       break;
   }
-  throw Error("a batch cannot hold batch, cancel, reload, latency, click or quit");
+  throw Error("a batch cannot hold batch, cancel, reload, latency, click, device or quit");
 }
 
 void set_timing(const v1::When& when, const std::string& player, const ClockMap& clock,
@@ -134,7 +135,8 @@ void set_timing(const v1::When& when, const std::string& player, const ClockMap&
 }  // namespace
 
 bool is_daemon_command(const v1::Command& command) {
-  return command.has_latency_ns() || command.has_click() || command.has_quit();
+  return command.has_latency_ns() || command.has_click() || command.has_device() ||
+         command.has_quit();
 }
 
 Order to_order(v1::Command command, const ClockMap& clock, const CommandContext& context) {

@@ -10,14 +10,14 @@ namespace beatd {
 
 /// What goes with a command besides its words.
 struct CommandContext {
-  std::optional<Folders> folders{};                ///< The only ones that it may load from.
+  Access access{};
   std::shared_ptr<const v1::SavedPlayer> saved{};  ///< Where a load goes on from.
   OldIds ids{};
 };
 
 struct Origin {
   v1::Load load;
-  std::optional<Folders> folders;  ///< That it is confined to.
+  Access access;
 };
 
 struct OriginalCommand {

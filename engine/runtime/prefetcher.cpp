@@ -7,8 +7,16 @@ namespace {
 
 /// A game that goes back and forth between two states should not decode them again each time.
 constexpr std::chrono::minutes kKeptFor{2};
+/// Of scratch files that are not near. It holds about eleven minutes of music.
+constexpr std::int64_t kMostIdleBytes = 256'000'000;
 
 using Recordings = std::vector<std::shared_ptr<const Recording>>;
+
+void try_to_wake(const std::shared_ptr<const Recording>& audio) try {
+  audio->wake();
+} catch (const Error&) {
+  return;  // It keeps the fault to tell, and tries again when it is read.
+}
 
 /// The soonest first.
 std::vector<std::shared_ptr<const Segment>> segments_near(const Player& player,
@@ -52,20 +60,35 @@ void Prefetcher::watch(const Plan& plan, const Roster& players) {
       near_.emplace_back(player.name, std::move(segment));
     }
     if (!asleep.empty()) {
-      workers_.run(
-          [asleep = std::move(asleep)] { std::ranges::for_each(asleep, &Recording::wake); });
+      workers_.run([asleep = std::move(asleep)] { std::ranges::for_each(asleep, try_to_wake); });
     }
   }
 
-  Recordings idle;
-  std::erase_if(last_near_, [&](const auto& entry) {
-    const bool is_idle =
-        plan.made_at - entry.second > plan.rate.frames(kKeptFor) || entry.first.use_count() == 1;
-    if (is_idle) {
-      idle.push_back(entry.first);
+  rest_idle_recordings(plan);
+}
+
+void Prefetcher::rest_idle_recordings(const Plan& plan) {
+  std::set<const Recording*> near;
+  for (const auto& [player, segment] : near_) {
+    for (const Stem& stem : segment->stems) {
+      near.insert(stem.audio.get());
     }
-    return is_idle;
-  });
+  }
+  std::multimap<Frame, decltype(last_near_)::iterator, std::greater<>> latest_first;
+  for (auto entry = last_near_.begin(); entry != last_near_.end(); ++entry) {
+    if (!near.contains(entry->first.get())) {
+      latest_first.emplace(entry->second, entry);
+    }
+  }
+  Recordings idle;
+  std::int64_t bytes = 0;
+  for (const auto& [last_near, entry] : latest_first) {
+    bytes += entry->first->scratch_bytes();
+    if (bytes > kMostIdleBytes || plan.made_at - last_near > plan.rate.frames(kKeptFor) ||
+        entry->first.use_count() == 1) {
+      idle.push_back(std::move(last_near_.extract(entry).key()));
+    }
+  }
   if (!idle.empty()) {
     workers_.run([idle = std::move(idle)] { std::ranges::for_each(idle, &Recording::rest); });
   }

@@ -6,7 +6,7 @@
 namespace beatd {
 
 /// Looks after the recordings that are near: starts their decoders ahead of time, passes on what
-/// decoding reveals, and lets them rest once they are long unused. [the engine thread]
+/// decoding reveals, and lets them rest once they are long unused or too many. [the engine thread]
 class Prefetcher {
  public:
   explicit Prefetcher(Workers& workers) : workers_(workers) {}
@@ -16,6 +16,8 @@ class Prefetcher {
   bool report(Conductor& conductor, const std::function<void(const std::string&)>& warn);
 
  private:
+  void rest_idle_recordings(const Plan& plan);
+
   Workers& workers_;
   std::vector<std::pair<std::string, std::shared_ptr<const Segment>>> near_;  ///< With the player.
   std::map<std::shared_ptr<const Recording>, Frame> last_near_;

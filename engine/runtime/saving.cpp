@@ -174,7 +174,10 @@ void save_player(PlayerModel player, Frame frame, v1::SavedPlayer& saved) {
   const Controls& controls = player.controls;
   saved.set_name(player.name());
   *saved.mutable_load() = origin.load;
-  saved.set_confined(origin.folders.has_value());
+  saved.set_confined(origin.access.folders.has_value());
+  if (origin.access.user) {
+    saved.set_user(*origin.access.user);
+  }
   saved.set_speed(controls.speed * controls.parameter_speed);
   saved.set_parameter_speed(controls.parameter_speed);
   saved.set_gain(player.arrangement.player.gain.target());
@@ -213,6 +216,9 @@ void save(const Conductor& conductor, v1::SavedShow& show) {
     if (order->original) {
       v1::SavedShow::Waiting& waiting = *show.add_waiting();
       waiting.set_id(id);
+      if (const auto user = order->original->context.access.user) {
+        waiting.set_user(*user);
+      }
       v1::Command& command = *waiting.mutable_command() = order->original->command;
       wire::resolve_paths(command);
       command.mutable_when()->clear_heard_at_ns();

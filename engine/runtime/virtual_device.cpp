@@ -7,7 +7,8 @@ VirtualDevice::VirtualDevice(Options options, Listener listener)
       listener_(std::move(listener)),
       timeline_{.plan = nullptr, .clock = ClockMap::ideal(options.rate)},
       engine_(renderer_, {options.rate, options.declick, "render"},
-              {[this](auto plan) { timeline_.plan = std::move(plan); }, listener_.on_warning}) {
+              {[this](auto plan) { timeline_.plan = std::move(plan); }, listener_.on_warning,
+               listener_.on_silences}) {
   // Like a daemon that is idle when its subscribers join: what the first command makes
   // overdue is then sent late, not left out.
   take_commands();

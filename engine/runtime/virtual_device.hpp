@@ -18,6 +18,7 @@ class VirtualDevice {
     /// As on the daemon's socket, this gets all of each feed, and picks its own topics.
     std::function<void(Feeds::Message&)> on_event{};
     std::function<void(const std::string&)> on_warning = [](auto& /*warning*/) {};
+    std::function<void(const SilenceCauses&)> on_silences = [](auto& /*causes*/) {};
   };
 
   VirtualDevice(Options options, Listener listener);

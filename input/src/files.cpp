@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::uintmax_t kLargestFile = 256'000'000;
 
-thread_local std::optional<Folders> allowed_folders;
+thread_local Access thread_access;
+thread_local ReservedOutput* reserved_output = nullptr;
 
 }  // namespace
 
@@ -34,31 +35,58 @@ std::filesystem::path path_from(const std::filesystem::path& file, std::string p
   return file.parent_path() / path;
 }
 
-Confinement::Confinement(std::optional<Folders> folders)
-    : outer_(std::exchange(allowed_folders, std::move(folders))) {}
+Confinement::Confinement(Access access) : outer_(std::exchange(thread_access, std::move(access))) {}
 
-Confinement::~Confinement() { allowed_folders = std::move(outer_); }
+Confinement::~Confinement() { thread_access = std::move(outer_); }
 
 void Confinement::check(const std::filesystem::path& path) {
-  if (!allowed_folders) {
+  const auto& [folders, user] = thread_access;
+  if (!folders && !user) {
     return;
   }
-  if (allowed_folders->empty()) {
+  if (folders && folders->empty()) {
     throw Error("another machine can load files only if the daemon has a --media folder");
   }
-  std::error_code ignored;
+  std::error_code failure;
   const auto real =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, failure), failure);
   const auto holds_it = [&](const std::filesystem::path& folder) {
     return std::ranges::mismatch(folder, real).in1 == folder.end();
   };
-  if (std::ranges::none_of(*allowed_folders, holds_it)) {
+  if (folders && std::ranges::none_of(*folders, holds_it)) {
     throw file_error(path, "it is not in the daemon's media folders");
+  }
+  if (!folders && (failure || !platform::user_may_read(*user, real))) {
+    throw file_error(path,
+                     "you may not read it, and the daemon runs as another user; it can share a "
+                     "folder with --media");
+  }
+}
+
+ReservedOutput::ReservedOutput(std::filesystem::path path) : path_(std::move(path)) {
+  reserved_output = this;
+}
+
+ReservedOutput::~ReservedOutput() { reserved_output = nullptr; }
+
+void ReservedOutput::check(const std::filesystem::path& input) {
+  if (std::error_code missing;
+      reserved_output != nullptr &&
+      std::filesystem::equivalent(input, reserved_output->path_, missing)) {
+    reserved_output->wanted_ = true;
+    reserved_output->check_unwanted();
+  }
+}
+
+void ReservedOutput::check_unwanted() const {
+  if (wanted_) {
+    throw file_error(path_, "--out would overwrite this input");
   }
 }
 
 void check_readable(const std::filesystem::path& path) {
   Confinement::check(path);
+  ReservedOutput::check(path);
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) {
@@ -79,8 +107,13 @@ std::string read_bytes(const std::filesystem::path& path) {
   if (size > kLargestFile) {
     throw file_error(path, "it is larger than the limit of 256 MB");
   }
+  const platform::File file{std::fopen(path.c_str(), "rb")};
+  // A link may have been turned elsewhere since it was checked.
+  if (const auto opened = file ? platform::path_of(file.get()) : ""; !opened.empty()) {
+    Confinement::check(opened);
+  }
   std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+  if (!file || std::fread(bytes.data(), 1, size, file.get()) != size) {
     throw file_error(path, "it cannot be read to its end");
   }
   return bytes;

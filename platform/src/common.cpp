@@ -54,7 +54,7 @@ std::error_code write_new_private_file(const std::filesystem::path& path, std::s
   std::filesystem::create_directories(path.parent_path(), ignored);
   const File file = create_private_file(path);
   if (file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-      std::fflush(file.get()) == 0) {
+      flush_to_disk(file.get())) {
     return {};
   }
   const std::error_code failure(errno, std::generic_category());
@@ -78,8 +78,17 @@ std::error_code replace_file(const std::filesystem::path& path, std::string_view
 void catch_stop_signals() {
   static_cast<void>(std::signal(SIGINT, note_stop_signal));
   static_cast<void>(std::signal(SIGTERM, note_stop_signal));
+#ifdef SIGPIPE
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+#endif
 }
 
 bool stop_requested() { return stop_signalled; }
+
+std::FILE* standard_error() {
+  static std::FILE* const stream = stderr;
+  return stream;
+}
 
 }  // namespace beatd::platform

@@ -3,12 +3,12 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <poll.h>
-#include <pthread.h>
 #include <spawn.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -19,7 +19,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <thread>
 
 #include "beatd/platform.hpp"
 
@@ -35,31 +34,6 @@ std::vector<char*> as_arguments(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-
-bool make_thread_punctual(Urgency urgency) {
-  prctl(PR_SET_TIMERSLACK, 1UL);
-  sched_param priority{};
-  if (sched_getparam(0, &priority) == 0 && priority.sched_priority >= static_cast<int>(urgency)) {
-    return true;
-  }
-  priority.sched_priority = static_cast<int>(urgency);
-  return sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) == 0;
-}
-
-std::optional<int> permitted_realtime_policy() {
-  bool permitted = false;
-  std::thread([&] { permitted = make_thread_punctual(Urgency::network); }).join();
-  return permitted ? std::optional(SCHED_FIFO) : std::nullopt;
-}
-
-bool lock_memory() {
-  // Under a limit, allocations would fail on reaching it. Only privilege gets past a limit of 0.
-  rlimit limit{};
-  getrlimit(RLIMIT_MEMLOCK, &limit);
-  const rlimit trial{limit.rlim_max == RLIM_INFINITY ? RLIM_INFINITY : 0, limit.rlim_max};
-  setrlimit(RLIMIT_MEMLOCK, &trial);
-  return mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0;
-}
 
 File create_private_file(const std::filesystem::path& path) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -105,6 +79,19 @@ File open_scratch_file() {
 
 bool seek(std::FILE* file, std::int64_t offset) { return fseeko(file, offset, SEEK_SET) == 0; }
 
+bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fileno(file)) == 0; }
+
+std::int64_t version_of(std::FILE* file) {
+  struct stat facts {};
+  fstat(fileno(file), &facts);
+  return std::int64_t{facts.st_mtim.tv_sec} * 1'000'000'000 + facts.st_mtim.tv_nsec + facts.st_size;
+}
+
+std::filesystem::path path_of(std::FILE* file) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(fileno(file)), ignored);
+}
+
 File try_lock_file(const std::string& path) {
   File file{std::fopen(path.c_str(), "ae")};
   return file && flock(fileno(file.get()), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : nullptr;
@@ -117,11 +104,16 @@ bool take_reload_signal() {
   return signalled.exchange(false);
 }
 
-int run_program(const std::vector<std::string>& words) {
+int run_program(const std::vector<std::string>& words, std::string* output) {
   const std::vector<char*> arguments = as_arguments(words);
   // It inherits none of a game's files, and none of its blocked signals.
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
+  const File printed{output != nullptr ? fdopen(memfd_create("output", MFD_CLOEXEC), "rb")
+                                       : nullptr};
+  if (printed) {
+    posix_spawn_file_actions_adddup2(&files, fileno(printed.get()), STDOUT_FILENO);
+  }
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -136,6 +128,11 @@ int run_program(const std::vector<std::string>& words) {
   posix_spawn_file_actions_destroy(&files);
   int status = 0;
   while (failure == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (printed && seek(printed.get(), 0)) {
+    for (int byte = 0; (byte = std::fgetc(printed.get())) != EOF;) {
+      *output += static_cast<char>(byte);
+    }
   }
   return failure != 0 ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
@@ -203,18 +200,17 @@ int RawKeyboard::read(std::chrono::milliseconds timeout) {
   return ::read(STDIN_FILENO, &key, 1) == 1 ? key : EOF;
 }
 
-QuietStderr::QuietStderr() : saved_(dup(STDERR_FILENO)) {
-  if (const File nowhere{std::fopen("/dev/null", "we")}) {
-    dup2(fileno(nowhere.get()), STDERR_FILENO);
-  }
-}
-
-QuietStderr::~QuietStderr() {
-  dup2(saved_, STDERR_FILENO);
-  close(saved_);
-}
-
 void silence_audio_libraries() {
+  // Only the C library's name for the stream changes, so child processes and sanitizers keep
+  // theirs.
+  if (stderr == standard_error()) {
+    std::FILE* const nowhere = std::fopen("/dev/null", "we");
+    stderr = nowhere != nullptr ? nowhere : stderr;
+    static const std::terminate_handler tell_why = std::set_terminate([] {
+      stderr = standard_error();
+      tell_why();
+    });
+  }
   // Looked up at run time: which of them is loaded depends on how PortAudio was built.
   using Handler = void (*)();
   for (const char* name :

@@ -29,7 +29,13 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-bool make_thread_punctual(Urgency /*urgency*/) { return false; }
+bool make_thread_punctual(Urgency /*urgency*/, ThreadId /*thread*/) { return false; }
+
+void name_this_thread(const char* /*name*/) {}
+
+std::vector<std::pair<ThreadId, std::string>> named_threads() { return {}; }
+
+void demote_threads_that_spin() {}
 
 std::optional<int> permitted_realtime_policy() { return std::nullopt; }
 
@@ -62,10 +68,22 @@ bool seek(std::FILE* file, std::int64_t offset) {
   return true;
 }
 
+bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0; }
+
+std::int64_t version_of(std::FILE* /*file*/) { return 0; }
+
+std::filesystem::path path_of(std::FILE* /*file*/) { return {}; }
+
+/// The standard library knows no users, so all who share the machine are trusted.
+std::optional<UserId> other_user_at(int /*socket*/) { return std::nullopt; }
+
+bool user_may_read(UserId /*user*/, const std::filesystem::path& /*path*/) { return false; }
+
 /// The standard library has no locks, so two daemons on one ipc:// path go unnoticed.
 File try_lock_file(const std::string& path) { return File{std::fopen(path.c_str(), "a")}; }
 
-int run_program(const std::vector<std::string>& words) {
+/// The standard library cannot read what it prints.
+int run_program(const std::vector<std::string>& words, std::string* /*output*/) {
   std::string line;
   for (const std::string& word : words) {
     if (shell_word(word).empty()) {
@@ -96,9 +114,6 @@ RawKeyboard::~RawKeyboard() = default;
 
 /// It waits, and keys arrive only with Enter.
 int RawKeyboard::read(std::chrono::milliseconds /*timeout*/) { return std::getchar(); }
-
-QuietStderr::QuietStderr() = default;
-QuietStderr::~QuietStderr() { static_cast<void>(saved_); }
 
 void silence_audio_libraries() {}
 

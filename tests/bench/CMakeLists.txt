@@ -16,6 +16,9 @@ add_executable(bench_edits edits.cpp)
 target_include_directories(bench_edits PRIVATE ..)
 target_link_libraries(bench_edits PRIVATE beatd_server)
 
+add_executable(bench_trace trace.cpp)
+target_link_libraries(bench_trace PRIVATE beatd_devices)
+
 add_executable(bench_client client.cpp)
 target_link_libraries(bench_client PRIVATE beatd::client fmt::fmt)
 
@@ -33,7 +36,7 @@ if(BEATD_BUILD_LINK)
 endif()
 
 # The tests use only jack_listener and link_peer.
-set(programs bench_resampler bench_show bench_edits bench_client bench_sockets polling_game)
+set(programs bench_resampler bench_show bench_edits bench_trace bench_client bench_sockets polling_game)
 if(BEATD_BUILD_LINK)
   list(APPEND programs bench_stamps)
 endif()

@@ -7,9 +7,10 @@ import subprocess
 import time
 
 import numpy
-from harness import BIN, Event, bridge, daemon, jack_server, process, write_clicks
+from harness import BIN, Event, bridge, daemon, process, write_clicks
 from measures import errors, recording, spread
 from network import two_hosts
+from sound_servers import jack_server
 
 SO_TIMESTAMPNS = 35
 

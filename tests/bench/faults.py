@@ -7,8 +7,9 @@ import time
 
 import numpy
 import zmq
-from harness import BIN, Event, daemon, jack_server, process, pulse_server, receive_until
+from harness import BIN, Event, daemon, process, receive_until
 from measures import jitter, megabytes, output_of, spread
+from sound_servers import jack_server, pulse_server
 from table import row, under
 
 

@@ -10,9 +10,10 @@ import time
 
 import numpy
 import zmq
-from harness import BIN, REAL_SONG, Request, daemon, jack_server, process, run, write_clicks
+from harness import BIN, REAL_SONG, Request, daemon, process, run, write_clicks
 from measures import client, cpu_percent, errors, megabytes, output_of, recording, spread
 from network import DAEMON_ADDRESS, two_hosts
+from sound_servers import jack_server
 from table import against, row, under
 
 

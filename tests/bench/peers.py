@@ -7,9 +7,10 @@ import time
 
 import numpy
 import supercollider
-from harness import BIN, daemon, jack_server, process, write_clicks
+from harness import BIN, daemon, process, write_clicks
 from measures import client, errors, jitter, output_of, recording, spread
 from network import DAEMON_ADDRESS, two_hosts
+from sound_servers import jack_server
 from table import against, row, under
 
 PERIOD = 12347  # Frames a beat, in step with neither the buffers nor the video frames.

@@ -8,8 +8,9 @@ import time
 
 import numpy
 import zmq
-from harness import BIN, REAL_SONG, Reply, Request, daemon, jack_server
+from harness import BIN, REAL_SONG, Reply, Request, daemon
 from measures import spread
+from sound_servers import jack_server
 from table import row, under
 
 BUFFER_NS = 512 / 48000 * 1e9

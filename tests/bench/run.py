@@ -22,6 +22,7 @@ from measures import client, spread
 from network import DAEMON_ADDRESS, two_hosts
 from peers import heard, hosts, resampler, stamps
 from players import edits, loading
+from routes import busy, routes, traces
 from soak import soak
 from table import print_table
 
@@ -136,7 +137,7 @@ def maps(folder):
 
 def main():
     others = (show, library, sync, scale, maps, osc, midi, link, calls, duel)
-    others += (beats, tempos, pitch, chords, soak)
+    others += (beats, tempos, pitch, chords, soak, routes, busy, traces)
     benchmarks = {each.__name__: each for each in TABLE + others}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"there is no benchmark named {unknown.pop()}; there are {', '.join(benchmarks)}")

@@ -9,8 +9,9 @@ import subprocess
 import time
 
 import zmq
-from harness import BIN, REAL_SONG, daemon, jack_server, process, receive, write_clicks
+from harness import BIN, REAL_SONG, daemon, process, receive, write_clicks
 from measures import megabytes
+from sound_servers import jack_server
 
 SHOW = f"""start = "song"
 [segments.song]

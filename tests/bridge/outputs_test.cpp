@@ -292,11 +292,12 @@ TEST(WebAccess, IsForOurOwnPagesAndCommandsForThisMachine) {
   EXPECT_FALSE(allowed("127.0.0.1:17442", "null"));
   EXPECT_FALSE(allowed("127.0.0.1.example:17442", "http://127.0.0.1.example:17442"));
   EXPECT_FALSE(allowed("", ""));
-  EXPECT_TRUE(bridge::is_local({"::ffff:127.0.0.1", "localhost:1", ""}));
-  EXPECT_FALSE(bridge::is_local({"10.0.0.2", "localhost:1", ""}));
-  EXPECT_FALSE(bridge::is_local({"127.0.0.1", "desk.local", ""}));
-  EXPECT_FALSE(bridge::is_local({"127.0.0.1", "localhost", "", true}));
-  EXPECT_FALSE(bridge::is_token("secret", "secret2"));
+  using enum bridge::Trust;
+  EXPECT_EQ(bridge::trust_in({"::ffff:127.0.0.1", "localhost:1", ""}), own_user);
+  EXPECT_EQ(bridge::trust_in({"127.0.0.1", "localhost:1", "", false, true}), other_user);
+  EXPECT_EQ(bridge::trust_in({"10.0.0.2", "localhost:1", ""}), elsewhere);
+  EXPECT_EQ(bridge::trust_in({"127.0.0.1", "desk.local", ""}), elsewhere);
+  EXPECT_EQ(bridge::trust_in({"127.0.0.1", "localhost", "", true}), elsewhere);
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ class Media : public testing::Test {
   std::string load(const std::string& words) { return files.refusal_of(words, context); }
 
   ShowStage files;
-  CommandContext context{Folders{std::filesystem::canonical(files.folder.path("")) / "media"}};
+  CommandContext context{
+      .access = {Folders{std::filesystem::canonical(files.folder.path("")) / "media"}}};
 };
 
 TEST_F(Media, WhatIsInsideLoadsByEitherKindOfPath) {
@@ -89,7 +90,7 @@ TEST_F(Media, NothingOutsideLoadsHoweverItIsNamed) {
 }
 
 TEST_F(Media, WithNoFoldersOnlyASilentClockLoads) {
-  context.folders->clear();
+  context.access.folders->clear();
   EXPECT_THAT(load("load " + files.folder.path("media/in.wav")), HasSubstr("--media"));
   EXPECT_EQ(load("load --bpm 120"), "");
 }
@@ -104,7 +105,9 @@ TEST_F(Media, AReloadIsConfinedLikeItsLoad) {
 
 TEST(LostDevice, TheClockStandsAtTheFirstFrameThatWasNotRendered) {
   Renderer renderer;
-  LiveState state(renderer, {.name = "card", .host_api = {}, .rate = {}, .latency = 20ms}, {});
+  const Output output({.device = {"null"}}, renderer);  // It is never started.
+  const Priorities priorities;
+  LiveState state(renderer, output, priorities, {});
   const auto conductor = std::make_shared<Conductor>(SampleRate{}, 0);
   state.set_plan(conductor->plan(), conductor);
   std::vector<float> stereo(960);

@@ -335,6 +335,7 @@ class AnyCommand {
       // These are the daemon's own, so an engine must refuse them and go on.
       {"latency", 1, [] { return "10ms"; }},
       {"click", 1, [] { return "on"; }},
+      {"device", 1, [] { return "null"; }},
       {"quit", 1}};
 };
 

@@ -21,9 +21,14 @@ BIN = BUILD / "bin"
 REAL_SONG = Path("/usr/share/games/fretsonfire/data/songs/sectoid/War of freedom/song.ogg")
 PATIENCE = 30  # Seconds. Only a fault takes this long.
 
+# Put before a command, this takes real-time priority away, even from root.
+NO_PRIORITY = ["prlimit", "--rtprio=0"]
+if os.geteuid() == 0:
+    NO_PRIORITY += ["setpriv", "--bounding-set", "-sys_nice", "--inh-caps", "-sys_nice"]
+
 sys.path.insert(0, str(BUILD / "python"))
 from beatd.v1.control_pb2 import Reply, Request  # noqa: E402
-from beatd.v1.event_pb2 import Event  # noqa: E402
+from beatd.v1.event_pb2 import Event, Position  # noqa: E402, F401
 
 
 def run(program, *arguments, **options):
@@ -56,10 +61,11 @@ def process(command, **options):
                 child.kill()
 
 
-def write_clicks(path, rate, period, count):
+def write_clicks(path, rate, period, count, floor=0):
+    """With a `floor`, no sample is zero, so a listener can tell a gap."""
     with wave.open(str(path), "wb") as out:
         out.setparams((1, 2, rate, 0, "NONE", ""))
-        out.writeframes((b"\xff\x7f" + b"\0\0" * (period - 1)) * count)
+        out.writeframes((b"\xff\x7f" + floor.to_bytes(2, "little") * (period - 1)) * count)
     return path
 
 
@@ -105,6 +111,12 @@ class Daemon:
     def ask(self, **request):
         return self.ask_raw(Request(**request).SerializeToString())
 
+    def status(self):
+        return self.ask(status={}).status
+
+    def position(self, player=""):
+        return self.ask(position={"player": player}).position.position
+
     def ctl(self, *arguments, **options):
         return run("beatctl", "--endpoint", self.control, *arguments, **options)
 
@@ -114,6 +126,10 @@ def receive(socket):
     event = Event.FromString(body)
     assert event.topic == topic.decode()
     return event
+
+
+def named(name):
+    return lambda event: event.name == name
 
 
 def receive_until(socket, last):
@@ -130,7 +146,13 @@ def daemon(*arguments, device="null", host="127.0.0.1", prefix=(), env=None, end
     """An `endpoint` is an ipc:// one, which reaches across network namespaces."""
     events, control = (f"{endpoint}-events", endpoint) if endpoint else (f"tcp://{host}:*",) * 2
     endpoints = ["--events", events, "--control", control]
-    command = [*prefix, BIN / "beatd", *arguments, "--device", device, *endpoints]
+    command = [
+        *prefix,
+        BIN / "beatd",
+        *arguments,
+        *(["--device", device] if device else []),
+        *endpoints,
+    ]
     with process(command, stderr=subprocess.PIPE, env=env) as child:
         running = Daemon(child)
         try:
@@ -168,35 +190,6 @@ def free_port(kind=sockets.SOCK_STREAM):
     with sockets.socket(sockets.AF_INET, kind) as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
-
-
-@contextlib.contextmanager
-def jack_server(frames=512, rate=48000):
-    """A JACK server with no sound card. Yields its process and the environment that finds it."""
-    # JACK has eight slots for servers, and frees that of a killed one only for its namesake.
-    name = "beatd-test"
-    env = dict(os.environ, JACK_DEFAULT_SERVER=name, JACK_NO_AUDIO_RESERVATION="1")
-    command = ["jackd", "-n", name, "-d", "dummy", "-r", rate, "-p", frames]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with process(command, env=env, **quiet) as server:
-        subprocess.run(["jack_wait", "-w", "-t", str(PATIENCE)], env=env, check=True, **quiet)
-        yield server, env
-
-
-@contextlib.contextmanager
-def pulse_server(folder):
-    """A PulseAudio server with a null sink and a private socket, reached through ALSA's plugin."""
-    socket = folder / "pulse"
-    socket.unlink(missing_ok=True)
-    env = dict(os.environ, HOME=folder, XDG_RUNTIME_DIR=folder / "run")
-    env.update(PULSE_SERVER=f"unix:{socket}", DBUS_SESSION_BUS_ADDRESS="disabled:")
-    command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"]
-    command += ["-L", "module-null-sink"]
-    command += ["-L", f"module-native-protocol-unix socket={socket} auth-anonymous=1"]
-    (folder / "run").mkdir(mode=0o700, exist_ok=True)
-    with process(command, env=env, stderr=subprocess.DEVNULL) as server:
-        eventually(socket.exists)
-        yield server, env
 
 
 class Case(unittest.TestCase):

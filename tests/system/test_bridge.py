@@ -16,12 +16,12 @@ from harness import (
     bridge,
     daemon,
     free_port,
-    jack_server,
     process,
     read_until,
     run,
 )
 from network import CLIENT_ADDRESS, can_make_hosts, two_hosts
+from sound_servers import jack_server
 
 OUTPUT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 OS2L_DESK = """

@@ -3,8 +3,9 @@
 import subprocess
 import unittest
 
-from harness import BIN, REAL_SONG, Case, daemon, jack_server, json_lines, receive
+from harness import BIN, REAL_SONG, Case, daemon, json_lines, receive
 from harness import run, write_clicks
+from sound_servers import jack_server
 
 
 class ThroughJack(Case):

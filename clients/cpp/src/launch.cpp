@@ -67,9 +67,8 @@ Client Client::launch(const std::string& show, LaunchOptions options) {
                                  "--events",
                                  kFreePort,
                                  "--control",
-                                 kFreePort,
-                                 "--paused"};
-  const bool stays_paused = std::erase(options.arguments, "--paused") > 0;
+                                 kFreePort};
+  const bool stays_paused = std::ranges::count(options.arguments, "--paused") > 0;
   if (!show.empty()) {
     words.push_back(std::filesystem::absolute(show).string());
   }

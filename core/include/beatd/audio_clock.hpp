@@ -15,6 +15,8 @@ struct CallbackReport {
   /// The driver's DAC time less its current time. The epoch cancels, whichever clock it uses.
   Nanoseconds dac_lead{};
   bool underflow = false;
+  /// It changes when the frames go on in another stream, or with another latency.
+  std::uint64_t stream = 0;
 };
 
 /// Fits the callback's frame counter to the monotonic clock.
@@ -28,6 +30,8 @@ class AudioClock {
   AudioClock(SampleRate rate, Nanoseconds stated_latency, Nanoseconds extra_latency);
 
   void observe(const CallbackReport& report);
+  /// For the stream of the next report.
+  void set_stated_latency(Nanoseconds latency) { device_latency_ = latency; }
   /// Moves the stamps of everything that has not been heard by `now`.
   void set_extra_latency(Nanoseconds latency, DaemonTime now);
 
@@ -37,6 +41,7 @@ class AudioClock {
   [[nodiscard]] Nanoseconds device_latency() const { return device_latency_; }
   [[nodiscard]] Nanoseconds extra_latency() const { return extra_latency_; }
   [[nodiscard]] bool latency_estimated() const { return latency_estimated_; }
+  /// Gaps in the sound. A driver's flag alone is not one: JACK sets it for any client's fault.
   [[nodiscard]] std::uint64_t dropouts() const { return dropouts_; }
   /// How much faster than its nominal rate the card runs.
   [[nodiscard]] double rate_error_ppm() const {
@@ -62,6 +67,7 @@ class AudioClock {
     std::uint64_t series;
   };
 
+  void begin_stream(const Observation& first);
   Observation to_observation(const CallbackReport& report);
   [[nodiscard]] double lateness_ns(const Observation& observation) const;
   [[nodiscard]] double jump_threshold_ns() const;
@@ -84,7 +90,9 @@ class AudioClock {
   std::deque<Observation> low_points_;
   std::optional<BeforeJump> before_jump_;
   std::uint64_t series_ = 0;
+  std::uint64_t stream_ = 0;
   std::uint64_t dropouts_ = 0;
+  std::optional<DaemonTime> dropout_at_;
   /// In callbacks, counting the one that reported it.
   std::optional<std::size_t> since_underflow_;
   bool rate_learned_ = false;

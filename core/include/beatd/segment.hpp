@@ -14,6 +14,7 @@ class Recording {
  public:
   virtual ~Recording() = default;
 
+  /// It changes if the file is replaced by one of another rate.
   [[nodiscard]] virtual SampleRate rate() const = 0;
   // The audio thread calls none of the rest. These return at once.
   /// Provisional until it is decoded, and kForever if there is not even a guess.
@@ -24,8 +25,11 @@ class Recording {
   [[nodiscard]] virtual std::string path() const { return {}; }
   /// Differs when the file has changed.
   [[nodiscard]] virtual std::int64_t version() const { return 0; }
+  /// The scratch space that rest() would give back.
+  [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
 
-  // These may wait for a disk, so the engine thread leaves them to its workers.
+  // These may wait for a disk, so the engine thread leaves them to its workers. The first two throw
+  // Error while the audio cannot be had, and may succeed later.
   /// Fills both channels, with silence past the end.
   /// Returns false if those frames are not decoded yet.
   [[nodiscard]] virtual bool read(FrameCount first, std::span<float> left,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "beatd/error.hpp"
+#include "beatd/platform.hpp"
 
 namespace beatd {
 
@@ -24,11 +25,17 @@ std::filesystem::path path_from(const std::filesystem::path& file, std::string p
 
 using Folders = std::vector<std::filesystem::path>;  ///< Canonical.
 
-/// While it lives, this thread reads files only under those folders or, without a list, anywhere.
-/// It holds for files that other files name, since every reader checks here.
+/// Which files a command may read. By default, all that the process can.
+struct Access {
+  std::optional<Folders> folders{};        ///< Only those under these.
+  std::optional<platform::UserId> user{};  ///< Without folders, only those that this user could.
+};
+
+/// While it lives, this thread reads files only with that access. It holds for files that other
+/// files name, since every reader checks here.
 class Confinement {
  public:
-  explicit Confinement(std::optional<Folders> folders);
+  explicit Confinement(Access access);
   ~Confinement();
   Confinement(const Confinement&) = delete;
   Confinement& operator=(const Confinement&) = delete;
@@ -37,7 +44,25 @@ class Confinement {
   static void check(const std::filesystem::path& path);
 
  private:
-  std::optional<Folders> outer_;
+  Access outer_;
+};
+
+/// While it lives, this thread refuses to read a file that is about to be replaced.
+class ReservedOutput {
+ public:
+  explicit ReservedOutput(std::filesystem::path path);
+  ~ReservedOutput();
+  ReservedOutput(const ReservedOutput&) = delete;
+  ReservedOutput& operator=(const ReservedOutput&) = delete;
+
+  /// Throws Error if that is the file.
+  static void check(const std::filesystem::path& input);
+  /// Throws the same if check() ever has, since a reader may have gone on without the file.
+  void check_unwanted() const;
+
+ private:
+  std::filesystem::path path_;
+  bool wanted_ = false;
 };
 
 /// Throws unless the path is an ordinary file that can be read.

@@ -242,6 +242,10 @@ constexpr std::array kVerbs{
          [](Words& words, v1::Command& command) {
            command.set_latency_ns(duration_ns(words.text("a time, such as 180ms")));
          }},
+    Verb{{"device", "NAME", "Move the sound to another output of `beatd devices`"},
+         [](Words& words, v1::Command& command) {
+           command.set_device(words.text("the name of a device"));
+         }},
     Verb{{"click", "on | off", "Switch the metronome"}, read_click},
     Verb{{"quit", "", "End the daemon"},
          [](Words&, v1::Command& command) { command.mutable_quit(); }},

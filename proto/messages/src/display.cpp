@@ -150,10 +150,13 @@ std::string describe(const v1::Status& status) {
       "clock    {:+.1f} ppm, callbacks wake {:.3f} ms late, {} dropouts, {} starved blocks",
       status.version(), status.run_id(), status.events_endpoint(),
       words::printable(status.device()), status.sample_rate(), status.block_frames(),
-      status.device_running() ? "" : ", NOT RUNNING", to_ms(status.device_latency_ns()),
-      status.latency_estimated() ? " (estimated)" : "", to_ms(status.extra_latency_ns()),
-      status.rate_error_ppm(), to_ms(status.callback_jitter_ns()), status.dropouts(),
-      status.starved_blocks());
+      !status.device_running() ? ", NOT RUNNING"
+      : status.device() != status.wanted_device()
+          ? ", IN PLACE OF " + words::printable(status.wanted_device())
+          : "",
+      to_ms(status.device_latency_ns()), status.latency_estimated() ? " (estimated)" : "",
+      to_ms(status.extra_latency_ns()), status.rate_error_ppm(), to_ms(status.callback_jitter_ns()),
+      status.dropouts(), status.starved_blocks());
   const auto whether = [](bool fact) { return fact ? "yes" : "no"; };
   text += fmt::format(
       "\nsystem   real-time audio: {}, real-time events: {}, locked memory: {}; events leave "
@@ -166,6 +169,10 @@ std::string describe(const v1::Status& status) {
     if (!player.state().empty() && player.state() != player.position().segment()) {
       text += "  state " + words::printable(player.state());
     }
+  }
+  for (const auto& silence : status.silences()) {
+    text += fmt::format("\nSILENT   {}: {}", words::printable(silence.player()),
+                        words::printable(silence.cause()));
   }
   return text;
 }

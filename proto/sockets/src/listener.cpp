@@ -24,7 +24,7 @@ constexpr int kQueuedMessages = 20'000;
 }  // namespace
 
 Listener::Listener(zmq::context_t& context, zmq::socket_type type, const std::string& endpoint,
-                   std::string_view option)
+                   std::string_view option, const char* monitor)
     : socket_(make_socket(context, type)) {
   platform::allow_many_connections();
   const bool publishes = type == zmq::socket_type::xpub;
@@ -37,6 +37,10 @@ Listener::Listener(zmq::context_t& context, zmq::socket_type type, const std::st
   socket_.set(zmq::sockopt::backlog, kWaitingConnections);
   // Refuses the oldest wire protocols, as which an HTTP request from a web page would pass.
   socket_.set(zmq::sockopt::zap_domain, "beatd");
+  if (monitor != nullptr &&
+      zmq_socket_monitor(socket_.handle(), monitor, ZMQ_EVENT_ACCEPTED) != 0) {
+    throw zmq::error_t();
+  }
   endpoint_ = bind(endpoint, option);
 }
 

@@ -33,6 +33,7 @@ auto uninterrupted(Call call) {
 
 zmq::context_t punctual_context() {
   zmq::context_t context;
+  zmq_ctx_set(context.handle(), ZMQ_THREAD_NAME_PREFIX, 1);  // For kPunctualNetworkThread.
   // ZeroMQ aborts if it is refused, so the permission is tried first.
   if (const auto policy = platform::permitted_realtime_policy()) {
     zmq_ctx_set(context.handle(), ZMQ_THREAD_SCHED_POLICY, *policy);

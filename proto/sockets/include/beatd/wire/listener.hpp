@@ -11,9 +11,10 @@ namespace beatd::wire {
 /// make it hold.
 class Listener {
  public:
-  /// Throws Error, naming the endpoint and the `option` that changes it.
+  /// Throws Error, naming the endpoint and the `option` that changes it. With `monitor`, it reports
+  /// each connection that it accepts at that inproc:// endpoint.
   Listener(zmq::context_t& context, zmq::socket_type type, const std::string& endpoint,
-           std::string_view option);
+           std::string_view option, const char* monitor = nullptr);
 
   /// Listens with CURVE too. Unless the context has a ZAP handler, any key is let in.
   void listen_with_key(const std::string& secret_key, const std::string& endpoint,

@@ -19,6 +19,8 @@ constexpr std::string_view kDefaultControl = "tcp://127.0.0.1:17441";
 
 /// For a socket with many peers. Its thread has real-time priority, if that is permitted.
 zmq::context_t punctual_context();
+/// The name of that thread.
+constexpr std::string_view kPunctualNetworkThread = "1/ZMQbg/IO/0";
 
 /// A socket that never holds up the end of the program.
 zmq::socket_t make_socket(zmq::context_t& context, zmq::socket_type type);
