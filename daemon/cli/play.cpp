@@ -76,6 +76,18 @@ std::unique_ptr<ResumeFile> open_resume_file(const DaemonConfig& config, const P
   return nullptr;
 }
 
+DaemonConfig as_resumed(DaemonConfig config, const ResumeFile* file) {
+  if (file != nullptr && file->found() && !config.was_handed_over) {
+    // After a power cut, a sound card can come up later than the daemon.
+    config.waits_for_device = true;
+    if (file->found()->has_device()) {
+      config.device.name = file->found()->device();
+      config.device.exact = true;
+    }
+  }
+  return config;
+}
+
 /// The main thread of a daemon, from its first music to its last.
 class MainLoop {
  public:
@@ -83,8 +95,9 @@ class MainLoop {
       : options_(options),
         launch_(launch),
         resume_file_(open_resume_file(config, options, launch)),
-        daemon_(config),
-        saver_(daemon_, options.click) {}
+        daemon_(as_resumed(config, resume_file_.get())),
+        saver_(daemon_, {options.click, launch.handover ? launch.handover->show().device_option()
+                                                        : config.device.name}) {}
 
   void start();
   /// Returns when it is time to stop.

@@ -45,7 +45,7 @@ class Device {
   [[nodiscard]] virtual FrameCount first_fill() const { return 0; }
   /// Whether a stream that has stopped calling is better waited for than opened again.
   [[nodiscard]] virtual bool may_go_on() const { return false; }
-  /// Call it ten times a second, and say whether the audio clock has jumped since.
+  /// Call it about five times a second, and say whether the audio clock has jumped since.
   virtual void review_latency(bool /*clock_jumped*/) {}
 
   // Any thread may call the rest.

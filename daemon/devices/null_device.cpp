@@ -21,8 +21,6 @@ class NullDevice final : public Device {
             .latency = length_of(2 * block_)};
   }
 
-  [[nodiscard]] bool may_go_on() const override { return true; }
-
   void start() override {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }

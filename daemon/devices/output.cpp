@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds kLookEvery = 100ms;
+constexpr Nanoseconds kLookEvery = 200ms;
 constexpr Nanoseconds kLookWhileOpening = 5ms;
 /// A stream that has been silent for this long, beyond its buffer, has stalled.
 constexpr Nanoseconds kStall = 100ms;
@@ -57,9 +57,9 @@ Output::Output(Options options, Renderer& renderer)
     }
   };
   try_to_start(wanted_);
-  // Should it go, the music must not come back on whichever device is the default then.
-  wanted_.name = device_ ? device_->info().name : wanted_.name;
-  wanted_.exact = true;
+  if (device_) {
+    pin(device_->info().name);
+  }
   if (!device_ && !can_halt()) {
     try_to_start({"", wanted_.rate, users_block_});
   }
@@ -67,8 +67,13 @@ Output::Output(Options options, Renderer& renderer)
   publish_state();
 }
 
-void Output::start(std::function<ClockCounts()> counts) {
-  counts_ = std::move(counts);
+void Output::pin(const std::string& name) {
+  wanted_.name = name;
+  wanted_.exact = true;
+}
+
+void Output::start(Listener listener) {
+  listener_ = std::move(listener);
   if (device_) {
     play_on_device();
   } else if (can_halt()) {
@@ -108,13 +113,22 @@ void Output::run(const std::stop_token& stop) {
     watch_device();
     opening_ ? finish_opening() : begin_opening();
     std::unique_lock lock(mutex_);
-    posted_.wait_for(lock, stop, opening_ ? kLookWhileOpening : kLookEvery,
-                     [&] { return !opening_ && !changes_.empty(); });
+    posted_.wait_for(lock, stop, pause(), [&] { return !opening_ && !changes_.empty(); });
   }
 }
 
+Nanoseconds Output::pause() const {
+  if (opening_) {
+    return kLookWhileOpening;
+  }
+  // Where time must go on, a stall is looked for at the first moment that it could show.
+  const bool is_watched = !can_halt() && device_ && device_->is_connected();
+  return is_watched ? std::clamp(kStall - overdue(*device_), kLookWhileOpening, kLookEvery)
+                    : kLookEvery;
+}
+
 void Output::watch_device() {
-  if (!device_) {
+  if (!device_ || device_->info().name == kNullDevice) {
     return;
   }
   // If this whole process was suspended, the callback needs a moment to show that it is alive.
@@ -131,7 +145,7 @@ void Output::watch_device() {
   } else if (!device_->is_connected()) {
     play_on_device();
   } else if (!opening_) {
-    const ClockCounts counts = counts_();
+    const ClockCounts counts = listener_.clock_counts();
     device_->review_latency(std::exchange(counted_.jumps, counts.jumps) != counts.jumps);
     watch_dropouts(counts.dropouts);
   }
@@ -146,7 +160,7 @@ void Output::watch_dropouts(std::uint64_t dropouts) {
   std::erase_if(dropouts_at_, [&](DaemonTime each) { return now - each > kDropoutsWithin; });
   const DeviceInfo info = device_->info();
   const int larger = 2 * info.block;
-  if (dropouts_at_.size() < kDropoutsToGrow || info.name == kNullDevice) {
+  if (dropouts_at_.size() < kDropoutsToGrow) {
     return;
   }
   if (larger == 0 || users_block_ > 0 || larger > info.rate.frames(kLongestGrownBlock)) {
@@ -164,7 +178,7 @@ void Output::watch_dropouts(std::uint64_t dropouts) {
   wanted_.block = larger;
   leave_device();
   to_close_.push_back(std::exchange(device_, nullptr));
-  open({info.name, wanted_.rate, larger, true}, {});
+  open({info.name, wanted_.rate, larger, true}, false);
 }
 
 void Output::begin_opening() {
@@ -175,11 +189,12 @@ void Output::begin_opening() {
     lock.unlock();
     // A card that is in use cannot be opened a second time.
     if (device_ && device_->is_connected() && change.name == device_->info().name) {
-      wanted_.name = change.name;
+      pin(change.name);
+      next_state_.was_chosen_by_command = true;
       publish_state();
       change.done(std::nullopt);
     } else {
-      open({change.name, wanted_.rate, users_block_}, std::move(change.done));
+      open({change.name, wanted_.rate, users_block_}, true, std::move(change.done));
     }
     return;
   }
@@ -190,10 +205,10 @@ void Output::begin_opening() {
   // With no device at all, the wanted one and the default take turns.
   const bool stands_in = !device_ && !can_halt() && tried_wanted_;
   tried_wanted_ = !stands_in;
-  open(stands_in ? DeviceRequest{"", wanted_.rate, wanted_.block} : wanted_, {});
+  open(stands_in ? DeviceRequest{"", wanted_.rate, wanted_.block} : wanted_, !stands_in);
 }
 
-void Output::open(DeviceRequest request, Done done) {
+void Output::open(DeviceRequest request, bool is_wanted, Done done) {
   const bool here = !hung_.valid() || is_ready(hung_);
   std::packaged_task<Reopened()> task(
       [request = std::move(request), rate = next_state_.playing.rate, here,
@@ -201,7 +216,7 @@ void Output::open(DeviceRequest request, Done done) {
         old.clear();
         return reopen_device(request, rate, here);
       });
-  opening_ = {in_background(std::move(task)), daemon_now(), std::move(done)};
+  opening_ = {in_background(std::move(task)), daemon_now(), is_wanted, std::move(done)};
 }
 
 void Output::finish_opening() {
@@ -230,8 +245,12 @@ void Output::finish_opening() {
 }
 
 void Output::take(Reopened reopened, const Opening& opening) {
+  if (opening.is_wanted) {
+    pin(reopened.name);
+  }
   if (opening.done) {
-    wanted_ = {reopened.name, wanted_.rate, users_block_, true};
+    wanted_.block = users_block_;
+    next_state_.was_chosen_by_command = true;
   }
   if (!reopened.device) {
     next_state_.needs_fresh_process = true;
@@ -257,6 +276,7 @@ void Output::play_on_device() {
   next_state_.keeps_time_silently = next_state_.needs_fresh_process = false;
   publish_state();
   device_->connect(&renderer_);
+  listener_.on_new_device();
 }
 
 void Output::leave_device() {
@@ -274,6 +294,7 @@ void Output::leave_device() {
   publish_state();
   silence_->connect(&renderer_);
   silence_->start();
+  listener_.on_new_device();
 }
 
 void Output::publish_state() {

@@ -27,6 +27,7 @@ class Output {
   struct State {
     DeviceInfo playing;  ///< Or the last that did.
     std::string wanted;
+    bool was_chosen_by_command = false;
     /// No sound comes out, and the audio clock does not show it.
     bool keeps_time_silently = false;
     std::uint64_t growths = 0;  ///< Of the buffer.
@@ -37,6 +38,10 @@ class Output {
     std::uint64_t dropouts = 0;
     std::uint64_t jumps = 0;
   };
+  struct Listener {
+    std::function<ClockCounts()> clock_counts;
+    std::function<void()> on_new_device;
+  };
   using Done = std::function<void(const std::optional<Error>&)>;
 
   /// Opens the device. Throws Error.
@@ -45,8 +50,8 @@ class Output {
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
-  /// The renderer is called from now on, and `counts` on the output's thread.
-  void start(std::function<ClockCounts()> counts);
+  /// The renderer is called from now on, and the listener on any thread.
+  void start(Listener listener);
   /// Returns once the renderer is no longer called.
   void stop();
 
@@ -66,14 +71,18 @@ class Output {
   struct Opening {
     std::future<Reopened> result;
     DaemonTime began;
+    bool is_wanted = false;
     Done done{};  ///< Set if a user has asked for it.
   };
 
+  /// Should it go, the music must not come back on whichever device is then named like it.
+  void pin(const std::string& name);
   void run(const std::stop_token& stop);
+  [[nodiscard]] Nanoseconds pause() const;
   void watch_device();
   void watch_dropouts(std::uint64_t dropouts);
   void begin_opening();
-  void open(DeviceRequest request, Done done);
+  void open(DeviceRequest request, bool is_wanted, Done done = {});
   void finish_opening();
   void take(Reopened reopened, const Opening& opening);
   void play_on_device();
@@ -95,7 +104,7 @@ class Output {
   std::deque<DaemonTime> dropouts_at_;
   bool has_given_hint_ = false;
   ClockCounts counted_;
-  std::function<ClockCounts()> counts_;
+  Listener listener_;
   State next_state_;
   Latest<State> state_;
 

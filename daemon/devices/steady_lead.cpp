@@ -9,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Three seconds of them, in which the plug-in asks the server twice.
-constexpr std::size_t kReportsJudged = 30;
+constexpr std::size_t kReportsJudged = 15;
 /// How far the plug-in's figure strays by itself. With PipeWire, a cycle comes on top.
 constexpr Nanoseconds kPulseAudioStray = 4ms;
 constexpr Nanoseconds kPipeWireStray = 15ms;
@@ -51,11 +51,11 @@ bool SteadyLead::review(bool clock_jumped) {
     std::ranges::sort(reports_);
     usual_report_ = reports_[reports_.size() / 2];
     reports_.clear();
-    if (!surveying_.valid() && (std::exchange(jumped_, false) || !reports_agree_with(lead_))) {
+    if (!is_surveying() && (std::exchange(jumped_, false) || !reports_agree_with(lead_))) {
       surveying_ = std::async(std::launch::async, survey_);
     }
   }
-  if (!surveying_.valid() || surveying_.wait_for(0s) != std::future_status::ready) {
+  if (!is_surveying() || surveying_.wait_for(0s) != std::future_status::ready) {
     return false;
   }
   const auto server = surveying_.get();

@@ -21,10 +21,11 @@ class SteadyLead {
 
   /// [audio thread]
   Nanoseconds in_place_of(Nanoseconds reported);
-  /// Call it ten times a second. The server is surveyed again if the clock has jumped or the
+  /// Call it about five times a second. The server is surveyed again if the clock has jumped or the
   /// reports have moved away, as when the sound goes to Bluetooth. Returns whether the lead
   /// changed.
   bool review(bool clock_jumped);
+  [[nodiscard]] bool is_surveying() const { return surveying_.valid(); }
 
  private:
   [[nodiscard]] Nanoseconds lead_for(const SoundServer& server) const;

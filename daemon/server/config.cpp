@@ -135,7 +135,7 @@ DaemonConfig DaemonConfig::taken_over(const v1::Handover& handover) {
   for (const auto& setting : handover.settings()) {
     config.set(setting.name(), setting.value());
   }
-  config.device.exact = config.was_handed_over = true;
+  config.device.exact = config.was_handed_over = config.waits_for_device = true;
   return config;
 }
 

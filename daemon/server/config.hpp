@@ -15,6 +15,7 @@ struct DaemonConfig {
   DeviceRequest device;
   std::optional<WhenLost> when_lost;  ///< By default, only a launched daemon goes on.
   bool was_handed_over = false;
+  bool waits_for_device = false;  ///< Its absence at the start is no error.
   Nanoseconds latency{};
   Nanoseconds declick = std::chrono::milliseconds{5};
   std::string events;

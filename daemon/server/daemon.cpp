@@ -25,7 +25,7 @@ Daemon::Daemon(const DaemonConfig& config)
       events_(events_context_, zmq::socket_type::xpub, config.events, "--events"),
       requests_(control_context_, zmq::socket_type::router, config.control, "--control",
                 Authenticator::kAccepted),
-      output_({config.device, config.when_lost.value_or(WhenLost::wait), config.was_handed_over},
+      output_({config.device, config.when_lost.value_or(WhenLost::wait), config.waits_for_device},
               renderer_),
       state_(renderer_, output_, priorities_, config.latency) {
   config_.events = events_.endpoint();
@@ -36,7 +36,11 @@ Daemon::Daemon(const DaemonConfig& config)
   commander_ = std::make_unique<Commander>(renderer_, state_, output_, config.declick,
                                            [this] { wake_publisher(); });
   try {
-    output_.start([this] { return state_.clock_counts(); });
+    output_.start({[this] { return state_.clock_counts(); },
+                   [this] {
+                     priorities_.look_again();
+                     wake_publisher();
+                   }});
     for (const DaemonTime limit = daemon_now() + kDeviceStartLimit; !state_.ready();) {
       if (daemon_now() > limit) {
         throw Error("the audio device does not ask for sound; try another, or --device null");

@@ -34,23 +34,23 @@ void LiveState::update_clock() {
     clock_.set_extra_latency(extra_latency_,
                              std::min(daemon_now(), clock_.map().time_of(latest_.first)));
   }
-  shared_clock_.publish({clock_.map(), latest_, is_running(), clock_.device_latency(),
-                         clock_.extra_latency(), clock_.latency_estimated(),
-                         clock_.rate_error_ppm(), clock_.jitter(), clock_.dropouts()});
+  shared_clock_.publish({clock_.map(), latest_, daemon_now() < device_deadline(),
+                         clock_.device_latency(), clock_.extra_latency(),
+                         clock_.latency_estimated(), clock_.rate_error_ppm(), clock_.jitter(),
+                         clock_.dropouts()});
 }
 
-bool LiveState::is_running() const {
+DaemonTime LiveState::device_deadline() const {
   if (!clock_.running() || !output_.can_halt()) {
-    return true;
+    return DaemonTime::max();
   }
-  const DaemonTime now = daemon_now();
   // A device with a deep buffer may fill it in one burst, and then rest.
   const Nanoseconds buffered =
       clock_.device_latency() + nanoseconds(static_cast<double>(latest_.frames) / rate_.hertz);
   const DaemonTime runs_dry =
       clock_.map().time_of(latest_.first + latest_.frames) - clock_.extra_latency();
-  return now - latest_.woke_at < std::max(kDevicePatience, buffered + 50ms) &&
-         now - runs_dry < kDevicePatience;
+  return std::min(latest_.woke_at + std::max(kDevicePatience, buffered + 50ms),
+                  runs_dry + kDevicePatience);
 }
 
 bool LiveState::ready() const { return music().plan && !shared_clock_.copy().map.lines.empty(); }

@@ -65,6 +65,8 @@ class LiveState {
   [[nodiscard]] Output::ClockCounts clock_counts() const;
   [[nodiscard]] Output::State output() const { return output_.state(); }
   [[nodiscard]] SilenceCauses silences() const;
+  /// [the publisher] When the device will count as lost, if it is not heard from.
+  [[nodiscard]] DaemonTime device_deadline() const;
   [[nodiscard]] v1::Status status() const;
 
  private:
@@ -82,8 +84,6 @@ class LiveState {
 
     [[nodiscard]] Frame first_unrendered() const { return latest.first + latest.frames; }
   };
-
-  [[nodiscard]] bool is_running() const;
 
   Renderer& renderer_;
   const Output& output_;

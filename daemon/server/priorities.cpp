@@ -3,8 +3,6 @@
 #include <sys/resource.h>
 #include <systemd/sd-bus.h>
 
-#include <condition_variable>
-
 #include "beatd/wire/sockets.hpp"
 
 namespace beatd {
@@ -12,9 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The threads start within the first moments, so the pause between looks grows from there.
+/// A thread starts within moments of the news of it, so the pause between looks grows from there.
 constexpr Nanoseconds kShortestPause = 10ms;
-constexpr Nanoseconds kLongestPause = 1s;
+constexpr Nanoseconds kLongestPause = 10s;
 /// RealtimeKit allows a user 25 requests in 20 s.
 constexpr Nanoseconds kAskAgainAfter = 20s;
 constexpr std::chrono::microseconds kBusPatience = 1s;
@@ -51,11 +49,14 @@ Priorities::Priorities() {
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
+void Priorities::look_again() {
+  const std::scoped_lock lock(mutex_);
+  has_news_ = true;
+  asked_.notify_one();
+}
+
 void Priorities::run(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  for (Nanoseconds pause = kShortestPause; !stop.stop_requested();
-       pause = std::min(pause * 3 / 2, kLongestPause)) {
+  for (Nanoseconds pause = kShortestPause; !stop.stop_requested();) {
     platform::demote_threads_that_spin();
     std::erase_if(asked_at_,
                   [](const auto& each) { return daemon_now() - each.second > kAskAgainAfter; });
@@ -68,7 +69,9 @@ void Priorities::run(const std::stop_token& stop) {
         promote(thread, platform::Urgency::network);
       }
     }
-    std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
+    std::unique_lock lock(mutex_);
+    asked_.wait_for(lock, stop, pause, [&] { return has_news_; });
+    pause = std::exchange(has_news_, false) ? kShortestPause : std::min(2 * pause, kLongestPause);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <map>
 #include <thread>
 
@@ -17,6 +18,8 @@ class Priorities {
  public:
   Priorities();
 
+  /// [any thread] A thread has just started, or is about to.
+  void look_again();
   [[nodiscard]] bool audio_is_realtime() const { return audio_; }
   [[nodiscard]] bool events_are_realtime() const { return events_; }
 
@@ -27,6 +30,9 @@ class Priorities {
   std::atomic<bool> audio_{false};
   std::atomic<bool> events_{false};
   std::map<platform::ThreadId, DaemonTime> asked_at_;
+  std::mutex mutex_;
+  std::condition_variable_any asked_;
+  bool has_news_ = false;
   std::jthread thread_;
 };
 

@@ -14,7 +14,11 @@ using namespace std::chrono_literals;
 
 constexpr auto kHeartbeatEvery = 500ms;
 /// How often the clock is looked at for dropouts while nothing is due.
-constexpr auto kLongestSleep = 50ms;
+constexpr auto kLongestSleep = 100ms;
+/// The first beats after a device's return must not wait long.
+constexpr Nanoseconds kSleepWhileLost = 20ms;
+/// So that a heartbeat need not leave just before an event.
+constexpr auto kHeartbeatSlack = 50ms;
 /// zmq_poll counts whole milliseconds, so the last of a wait is left to a finer sleep.
 constexpr auto kFineWait = 2ms;
 /// Messages are built this long before they leave, so that only the send is left.
@@ -72,7 +76,10 @@ void Publisher::run(const std::stop_token& stop) {
     if (const Nanoseconds left = due - daemon_now(); left < kFineWait) {
       std::this_thread::sleep_until(steady_time(due));
     } else {
-      const auto wait = std::min<Nanoseconds>(left - 1ms, kLongestSleep);
+      const Nanoseconds until_lost =
+          present.device_running ? state_.device_deadline() - daemon_now() : kSleepWhileLost;
+      const auto wait = std::min<Nanoseconds>(
+          left - 1ms, std::clamp<Nanoseconds>(until_lost, 1ms, kLongestSleep));
       wire::wait_readable({events_.socket(), doorbell_.socket()},
                           std::chrono::floor<std::chrono::milliseconds>(wait));
     }
@@ -157,7 +164,7 @@ void Publisher::report_changes(const LiveState::Present& present) {
 bool Publisher::is_heartbeat_due(const ClockMap& clock) const {
   const DaemonTime now = daemon_now();
   return now >= next_heartbeat_ &&
-         (feeds_.next_due(clock) > now + 2 * kFineWait || now >= next_heartbeat_ + kLongestSleep);
+         (feeds_.next_due(clock) > now + 2 * kFineWait || now >= next_heartbeat_ + kHeartbeatSlack);
 }
 
 void Publisher::send_status(const std::string& name, const Payload& payload) {

@@ -68,6 +68,9 @@ ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Comma
       saved.beatd_resume_version() == kResumeVersion) {
     saved.mutable_started_with()->clear_paused();
     if (MessageDifferencer::Equals(saved.started_with(), started_with_)) {
+      if (!config.was_handed_over && saved.device_option() != config.device.name) {
+        saved.clear_device();
+      }
       found_ = std::move(saved);
     } else {
       spdlog::info("the place that was saved is in other music, so this starts from the top");

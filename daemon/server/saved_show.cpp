@@ -77,12 +77,14 @@ v1::SavedShow ShowSaver::save() {
       latency != daemon_.config().latency.count()) {
     show.set_latency_ns(latency);
   }
-  if (daemon_.clicks() != click_) {
-    show.set_click(!click_);
+  if (daemon_.clicks() != options_.click) {
+    show.set_click(!options_.click);
   }
-  if (const std::string device = daemon_.state().output().wanted; device != first_device_) {
-    show.set_device(as_utf8(device));
+  if (const Output::State output = daemon_.state().output();
+      output.was_chosen_by_command || device_was_restored_) {
+    show.set_device(as_utf8(output.wanted));
   }
+  show.set_device_option(as_utf8(options_.device));
   const Conductor conductor = daemon_.state().conductor();
   beatd::save(conductor, show);
   show.set_next_command_id(std::max(show.next_command_id(), first_id_));
@@ -104,11 +106,7 @@ DaemonTime ShowSaver::restore(const v1::SavedShow& show) {
     setting.mutable_command()->set_latency_ns(show.latency_ns());
     say_again(setting);
   }
-  if (show.has_device()) {
-    first_device_.clear();  // It stays a choice that was made by a command.
-    setting.mutable_command()->set_device(show.device());
-    say_again(setting);
-  }
+  device_was_restored_ = show.has_device();
   if (show.has_click()) {
     setting.mutable_command()->set_click(show.click());
     say_again(setting);

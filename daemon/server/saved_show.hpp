@@ -18,13 +18,18 @@ void hold_back(v1::SavedShow& show);
 /// Saves where a daemon's show stands, and goes on from there. [the main thread]
 class ShowSaver {
  public:
-  /// `click` is what the daemon started with.
-  ShowSaver(Daemon& daemon, bool click)
-      : daemon_(daemon), click_(click), first_device_(daemon.state().output().wanted) {}
+  /// What the daemon was first started with.
+  struct Options {
+    bool click = false;
+    std::string device;
+  };
+
+  ShowSaver(Daemon& daemon, Options options) : daemon_(daemon), options_(std::move(options)) {}
 
   /// As of the first frame that has not been rendered.
   v1::SavedShow save();
-  /// Returns when it is heard. A player whose place has gone starts from the top.
+  /// Returns when it is heard. The daemon has opened the saved device already. A player whose place
+  /// has gone starts from the top.
   DaemonTime restore(const v1::SavedShow& show);
   /// Call it often. A player whose files cannot be read, as on a disk that is not mounted yet,
   /// stays saved and is tried again, until it plays or is given other music.
@@ -41,8 +46,8 @@ class ShowSaver {
   [[nodiscard]] CommandContext context_for(const Saved& saved, bool confined) const;
 
   Daemon& daemon_;
-  bool click_;
-  std::string first_device_;
+  Options options_;
+  bool device_was_restored_ = false;
   std::uint64_t first_id_ = 0;
   std::vector<v1::SavedPlayer> stranded_;
   DaemonTime next_try_;

@@ -137,8 +137,15 @@ class ListBuilder {
 std::vector<fs::path> songs_in(const fs::path& folder) {
   Confinement::check(folder);
   std::vector<fs::path> songs;
-  for (const auto& entry :
-       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+  for (fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied),
+       end;
+       walk != end; ++walk) {
+    const fs::directory_entry& entry = *walk;
+    // Even the names in a private folder are private.
+    if (std::error_code ignored;
+        entry.is_directory(ignored) && !Confinement::allows(entry.path())) {
+      walk.disable_recursion_pending();
+    }
     if (has_audio_ending(entry.path()) && !entry.path().filename().string().starts_with('.')) {
       songs.push_back(entry.path());
     }

@@ -84,15 +84,16 @@ class SndfileDecoder final : public Decoder {
     }
   }
 
-  /// libsndfile shortens a cut WAV or AIFF without a word, except in its log.
+  /// libsndfile shortens a cut WAV, AIFF or Ogg without a word, except in its log.
   [[nodiscard]] bool data_is_short() const {
     std::string log(16'384, '\0');
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
-    return std::ranges::any_of(std::array{"\ndata : ", " SSND : "}, [&](const char* chunk) {
-      const auto start = log.find(chunk);
-      return start != std::string::npos &&
-             log.find("(should be", start) < log.find('\n', start + 1);
-    });
+    return log.find("lacks an end-of-stream bit") != std::string::npos ||
+           std::ranges::any_of(std::array{"\ndata : ", " SSND : "}, [&](const char* chunk) {
+             const auto start = log.find(chunk);
+             return start != std::string::npos &&
+                    log.find("(should be", start) < log.find('\n', start + 1);
+           });
   }
 
   std::filesystem::path path_;

@@ -63,6 +63,13 @@ void Confinement::check(const std::filesystem::path& path) {
   }
 }
 
+bool Confinement::allows(const std::filesystem::path& path) try {
+  check(path);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 ReservedOutput::ReservedOutput(std::filesystem::path path) : path_(std::move(path)) {
   reserved_output = this;
 }

@@ -20,6 +20,7 @@ SECONDS = int(os.environ.get("BEATD_ROUTE_SECONDS", 25))
 CLICK_FRAMES = 6000
 ROUTES = ["jack", "pulseaudio"]
 ROUTES += [f"{plugin}-{size}" for plugin in ("pipewire", "pulse") for size in (256, 1024, 2048)]
+ROUTES = os.environ.get("BEATD_ROUTES", " ".join(ROUTES)).split()
 
 
 @contextlib.contextmanager
@@ -85,7 +86,7 @@ def measure(title, name, folder, busy=0, more_env={}):
 
 
 def routes(folder):
-    for name in os.environ.get("BEATD_ROUTES", " ".join(ROUTES)).split():
+    for name in ROUTES:
         measure(name, name, folder)
 
 
@@ -96,9 +97,10 @@ def busy(folder):
             measure(f"{name}, the same with RealtimeKit", name, folder, 4, variable)
 
 
-def traces(folder):
+def steady_trace(name, folder, load):
+    """A stall of the machine makes the server itself skip, so the recording is then made again."""
     song = write_clicks(folder / "clicks.wav", 48000, CLICK_FRAMES, 64)
-    for name, load in [(name, 0) for name in ROUTES] + [("pulse-1024", 4)]:
+    for _ in range(5):
         with route(name, folder) as (env, device, listen), busy_threads(load):
             command = [*NO_PRIORITY, BIN / "bench_trace", song, 9, device]
             with process(command, env=env, stdout=subprocess.PIPE) as player:
@@ -106,6 +108,15 @@ def traces(folder):
                 with listen(6.5) as ear:
                     calls = numpy.loadtxt(player.stdout, dtype=numpy.int64)
                     clicks = numpy.array(true_click_times(json.load(ear.stdout)))
+        origins = calls[:, 2] + calls[:, 3] - calls[:, 0] * 1e9 / 48000
+        if abs(origins[-10:].min() - origins[:10].min()) < 1e6:
+            break
+    return calls, clicks
+
+
+def traces(folder):
+    for name, load in [(name, 0) for name in ROUTES] + [("pulse-1024", 4)]:
+        calls, clicks = steady_trace(name, folder, load)
         first, frames, woke, lead, underflow = calls.T
         heard = numpy.rint(numpy.interp(clicks, woke + lead, first) / CLICK_FRAMES) * CLICK_FRAMES
         # Two lists, each after its length. Times are microseconds from the first callback.

@@ -1,5 +1,6 @@
 #include "beatd/audio_clock.hpp"
 
+#include <fstream>
 #include <random>
 
 #include "support/stage.hpp"
@@ -23,7 +24,7 @@ class Card : public testing::Test {
       const double late = std::exponential_distribution<>(stalls ? 1 / 8e-3 : 1 / 60e-6)(random);
       woke = std::max(woke + 5us, truth(wakes_for) - 20ms + nanoseconds(late));
       const Nanoseconds lead = dac_lead.value_or(20ms + (truth(frame) - truth(wakes_for)));
-      clock.observe({frame, 512, woke, lead, std::exchange(underflow, false)});
+      clock.observe({frame, 512, woke, lead, std::exchange(underflow, false), stream});
       const DaemonTime stamp = clock.map().time_of(frame);
       in_order = in_order && stamp > std::exchange(last_stamp, stamp);
       worst = std::max(worst, std::abs(to_seconds(stamp - truth(frame))) * 1e6);
@@ -42,6 +43,7 @@ class Card : public testing::Test {
   int burst = 1;
   std::optional<Nanoseconds> dac_lead;
   bool underflow = false;
+  std::uint64_t stream = 0;
   bool in_order = true;
 };
 
@@ -75,6 +77,22 @@ TEST_F(Card, AnUnderflowFlagWithNoGapMovesNothing) {
   underflow = true;
   EXPECT_LT(run(100), 15);
   EXPECT_EQ(clock.map().jumps, 0);
+  EXPECT_EQ(clock.dropouts(), 0);
+}
+
+TEST_F(Card, AnotherStreamIsFollowedFromItsFirstCallbackAndIsNoDropout) {
+  run(2000);
+  stall_chance = 0;
+  for (const double step : {0.25, -0.008}) {
+    lost += step;
+    woke = {};
+    ++stream;
+    EXPECT_LT(run(1), 500) << step;
+    run(20);
+    EXPECT_LT(run(1000), 50) << step;
+  }
+  EXPECT_EQ(clock.map().jumps, 2);
+  EXPECT_EQ(clock.dropouts(), 0);
 }
 
 TEST_F(Card, WrongDacTimesFallBackOnTheStatedLatency) {
@@ -125,6 +143,44 @@ TEST_F(Card, AWeekOfFramesCostsNoPrecision) {
   frame = Frame{48'000LL * 86'400 * 7};
   run(1000);
   EXPECT_LT(run(1000), 15);
+}
+
+/// Recorded by `scripts/bench traces`.
+class Routes : public testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Recorded, Routes,
+                         testing::Values("jack", "pulseaudio", "pipewire-256", "pipewire-1024",
+                                         "pipewire-2048", "pulse-256", "pulse-1024", "pulse-2048",
+                                         "pulse-1024-busy"));
+
+TEST_P(Routes, StampsAgreeWithTheClicksThatAListenerHeard) {
+  std::ifstream trace(BEATD_SOURCE_DIR "/tests/samples/traces/" + std::string(GetParam()) + ".txt");
+  const auto next = [&] { return *std::istream_iterator<std::int64_t>(trace); };
+  std::deque<CallbackReport> reports;
+  Frame first;
+  for (auto count = next(); count > 0; --count, first = first + reports.back().frames) {
+    reports.push_back({first, next(), DaemonTime{1us * next()}, 1us * next(), next() != 0});
+  }
+
+  AudioClock clock({}, {}, {});
+  std::vector<Nanoseconds> errors;
+  for (auto count = next(); count > 0; --count) {
+    const Frame click{next()};
+    for (; !reports.empty() && reports.front().first <= click; reports.pop_front()) {
+      clock.observe(reports.front());
+    }
+    errors.push_back(clock.map().time_of(click) - DaemonTime{1us * next()});
+  }
+  ASSERT_GT(errors.size(), 30);
+  std::ranges::sort(errors);
+  const Nanoseconds median = errors[errors.size() / 2];
+  EXPECT_LT(std::chrono::abs(median), 2ms);
+  std::ranges::transform(errors, errors.begin(),
+                         [&](auto error) { return std::chrono::abs(error - median); });
+  std::ranges::sort(errors);
+  EXPECT_LT(errors[errors.size() * 9 / 10], 250us);
+  EXPECT_LT(errors.back(), 1ms);
+  EXPECT_LT(std::abs(clock.rate_error_ppm()), 50);
+  EXPECT_EQ(clock.dropouts(), 0);
 }
 
 }  // namespace

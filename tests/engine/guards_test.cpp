@@ -1,6 +1,7 @@
 #include "runtime/feeds.hpp"
 #include "server/accounts.hpp"
 #include "server/live_state.hpp"
+#include "server/local_users.hpp"
 #include "support/show_stage.hpp"
 
 namespace beatd::test {
@@ -101,6 +102,16 @@ TEST_F(Media, AReloadIsConfinedLikeItsLoad) {
   files.run_to(0.1);
   static_cast<void>(files.folder.write("media/show.toml", "[segments.a]\naudio = '../out.wav'"));
   EXPECT_THAT(files.refusal_of("reload"), HasSubstr("media folders"));
+}
+
+TEST(LocalUsers, AMessageKeepsItsUserWhenItsDescriptorGoesToAnotherConnection) {
+  LocalUsers users;
+  users.add_connection(7, 1001);
+  const std::uint64_t at_their_handshake = users.connections();
+  users.add_connection(7, std::nullopt);
+  EXPECT_EQ(users.user_of(7, at_their_handshake), 1001);
+  EXPECT_EQ(users.user_of(7, users.connections()), std::nullopt);
+  EXPECT_EQ(users.user_of(8, users.connections()), platform::kUnknownUser);
 }
 
 TEST(LostDevice, TheClockStandsAtTheFirstFrameThatWasNotRendered) {

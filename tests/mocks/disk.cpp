@@ -1,15 +1,19 @@
 // A read-only view of a folder, through FUSE. Everything on it hangs while FOLDER/stall exists, and
-// reads fail while FOLDER/fail does. Usage: mock_disk FOLDER MOUNT_POINT
+// reads fail while FOLDER/fail does. A read hangs if it starts past the number in FOLDER/stall-at,
+// and short of the last 8 kB, where tags are looked for. Usage: mock_disk FOLDER MOUNT_POINT
 #include <fuse.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
 #include <string>
 #include <thread>
 
 namespace {
+
+constexpr off_t kTagBytes = 8192;
 
 const char* folder = nullptr;
 
@@ -34,6 +38,11 @@ int open_file(const char* /*path*/, fuse_file_info* file) {
 int read_file(const char* path, char* bytes, std::size_t size, off_t offset,
               fuse_file_info* /*file*/) {
   const int file = open(real_path_after_any_stall(path).c_str(), O_RDONLY);
+  const off_t end = lseek(file, 0, SEEK_END);
+  for (off_t limit = 0; std::ifstream(std::string(folder) + "/stall-at") >> limit &&
+                        offset > limit && offset < end - kTagBytes;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
   const auto count = exists("/fail") ? -1 : pread(file, bytes, size, offset);
   close(file);
   return count < 0 ? -EIO : static_cast<int>(count);

@@ -65,8 +65,16 @@ class Cards(Case):
         self.assertGreater(beatd.position().seconds, 100)
         beatd.process.terminate()
         beatd.process.wait()
-        self.play(*place)
+        self.old.unplug()
+        beatd = self.play(*place)
+        self.assertFalse(beatd.status().device_running)
+        self.old.plug_in()
         self.old.wait_for_pitch(440)
+        eventually(lambda: beatd.position().seconds > 100)
+        beatd.process.terminate()
+        beatd.process.wait()
+        self.play(*place, device="sysdefault")
+        self.hdmi.wait_for_pitch(440)
 
     def test_a_show_waits_quietly_for_its_own_card(self):
         beatd = self.play()

@@ -66,6 +66,7 @@ class OtherUsers(Case):
         self.private = self.write("private.csv", "secret,1\n")
         (self.folder / "home").mkdir(0o700)
         self.in_home = self.write("home/table.csv", "secret,1\n")
+        write_clicks(self.folder / "home/secret.wav", 8000, 8000, 1)
         self.public.chmod(0o644)
         self.private.chmod(0o600)
 
@@ -87,6 +88,7 @@ class OtherUsers(Case):
                     error = self.load_as_nobody(beatd, bpm=120, maps=[str(self.folder / name)])
                     self.assertIn("you may not read it", error)
                 self.assertIn("you may not read it", self.load_as_nobody(beatd, path=str(show)))
+                self.assertNotIn("secret", self.load_as_nobody(beatd, path=str(self.folder)))
                 self.assertNotIn("secret", beatd.ctl("list").stdout)
                 self.assertEqual(self.load_as_nobody(beatd, bpm=120, maps=[str(self.public)]), "")
                 beatd.ctl("load", "--bpm", 120, "--map", self.in_home, check=True)

@@ -85,6 +85,14 @@ class Disks(WithCard):
         self.card.wait_for_pitch(440)
         eventually(lambda: not beatd.status().silences)
 
+    def test_a_long_flac_plays_before_its_end_has_been_looked_at(self):
+        wav, flac = write_tone(self.folder / "long.wav", 880, 600), self.real / "long.flac"
+        subprocess.run(["flac", "-s", "--no-seektable", "-o", flac, wav], check=True)
+        (self.real / "stall-at").write_text(str(flac.stat().st_size // 2))
+        self.addCleanup((self.real / "stall-at").unlink)
+        self.play(self.disk / "long.flac", "--bpm", 120)
+        self.card.wait_for_pitch(880)
+
     def test_reads_that_fail_for_a_moment_cost_only_that_moment(self):
         write_tone(self.real / "far.wav", 880, 200)
         self.play(self.disk / "far.wav", "--bpm", 120)

@@ -10,11 +10,12 @@ import sys
 import unittest
 from urllib.parse import urlsplit
 
-import websockets
 from harness import PATIENCE, REAL_SONG, ROOT, Case, bridge, daemon
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.wait import WebDriverWait
+from websockets.exceptions import InvalidHandshake
+from websockets.legacy.client import connect
 
 MARKUP = "<img src=x onerror=document.title=1>"
 
@@ -22,7 +23,7 @@ MARKUP = "<img src=x onerror=document.title=1>"
 def ask(url, *requests, **options):
     async def talk():
         replies = []
-        async with websockets.connect(url.replace("http", "ws") + "ws", **options) as socket:
+        async with connect(url.replace("http", "ws") + "ws", **options) as socket:
             for request in requests:
                 await socket.send(request if isinstance(request, str) else json.dumps(request))
                 replies.append(json.loads(await socket.recv()))
@@ -43,7 +44,7 @@ class Gateway(Case):
             connection.request("GET", "/", headers={"Host": host})
             self.assertEqual(connection.getresponse().status, status)
             connection.close()
-        with self.assertRaises(websockets.InvalidHandshake):
+        with self.assertRaises(InvalidHandshake):
             ask(self.url, origin="http://other.example")
 
     def test_a_command_from_elsewhere_needs_the_token(self):

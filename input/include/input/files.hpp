@@ -42,6 +42,7 @@ class Confinement {
 
   /// Throws if a path leads outside, in the same words whether or not anything is there.
   static void check(const std::filesystem::path& path);
+  static bool allows(const std::filesystem::path& path);
 
  private:
   Access outer_;
