@@ -132,9 +132,8 @@ void beatd_client::tell_of_connection() {
   told_ = connection;
   const char* words = connection == following  ? "following the daemon at {}"
                       : connection == coasting ? "the daemon at {} has gone quiet"
-                      : launched_
-                          ? "the launched daemon at {} is silent; if it has ended, launch another"
-                          : "no daemon answers at {}; start one with `beatd play`";
+                      : launched_ ? "the launched daemon at {} waits for its device, or has ended"
+                                  : "no daemon answers at {}; start one with `beatd play`";
   queue.push_back({BEATD_CONNECTION,
                    static_cast<std::int32_t>(connection),
                    {},

@@ -52,6 +52,9 @@ class ScriptRunner {
   void run(VirtualDevice& device, SampleRate rate, Frame end) {
     for (const ScriptLine& line : lines_) {
       const Frame frame{rate.frames(Seconds{line.seconds})};
+      if (frame > end && !line.command.has_quit()) {
+        spdlog::warn(file_error(path_, "the render ends before this line", line.line).what());
+      }
       if (frame >= end || line.command.has_quit()) {
         end = std::min(end, frame);
         break;

@@ -20,6 +20,14 @@ bool is_empty_or_wav(const std::filesystem::path& path) {
 
 RenderedFile::RenderedFile(const std::filesystem::path& path) : path_(path), draft_(path) {
   std::error_code missing;
+  if (const auto folder = path.parent_path();
+      !folder.empty() && !std::filesystem::is_directory(folder, missing)) {
+    throw file_error(path, "its folder does not exist");
+  }
+  const std::string kind = words::lower(path.extension().string());
+  if (path == "-" || kind == ".mp3" || kind == ".ogg" || kind == ".flac" || kind == ".opus") {
+    throw file_error(path, "--out writes a WAV file; give it a name that ends in .wav");
+  }
   const auto status = std::filesystem::status(path, missing);
   if (std::filesystem::is_regular_file(status)) {
     if (!is_empty_or_wav(path)) {

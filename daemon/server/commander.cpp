@@ -42,10 +42,21 @@ void Commander::post(v1::Command command, CommandContext context, Answer answer)
     if (is_daemon_command(command)) {
       run_daemon_command(command, answer);
     } else {
+      const auto watched = on_accepted_ ? std::optional(command) : std::nullopt;
       engine.submit(command, state_.timeline().clock, context,
-                    [this, answer](const Outcome& outcome) { answer(reply_to(outcome)); });
+                    [this, answer, watched](const Outcome& outcome) {
+                      if (watched && on_accepted_ && std::holds_alternative<Receipt>(outcome)) {
+                        on_accepted_(*watched);
+                      }
+                      answer(reply_to(outcome));
+                    });
     }
   });
+}
+
+void Commander::watch_accepted(std::function<void(const v1::Command&)> watcher) {
+  thread_.post(
+      [this, watcher = std::move(watcher)](Engine& /*engine*/) { on_accepted_ = watcher; });
 }
 
 void Commander::run_daemon_command(const v1::Command& command, const Answer& answer) try {

@@ -20,6 +20,8 @@ class Commander {
   void post(v1::Command command, CommandContext context, Answer answer);
   /// [the publisher]
   void want_features(std::set<std::string> names) { engine_.want_features(std::move(names)); }
+  /// The watcher, if any, sees each accepted command before its answer, on the engine thread.
+  void watch_accepted(std::function<void(const v1::Command&)> watcher);
   [[nodiscard]] bool quit_requested() const { return quit_requested_; }
   [[nodiscard]] bool clicks() const { return clicks_; }
 
@@ -30,6 +32,7 @@ class Commander {
   LiveState& state_;
   Output& output_;
   std::function<void()> on_change_;
+  std::function<void(const v1::Command&)> on_accepted_;
   std::atomic<bool> quit_requested_{false};
   std::atomic<bool> clicks_{false};
   Engine engine_;

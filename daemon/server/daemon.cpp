@@ -1,6 +1,6 @@
 #include "server/daemon.hpp"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "beatd/wire/keys.hpp"
 #include "beatd/words/text.hpp"
@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kDeviceStartLimit = 5s;
 constexpr auto kFadeOutLimit = 400ms;
+constexpr auto kLongLoad = 5s;
 
 }  // namespace
 
@@ -101,6 +102,9 @@ v1::Receipt Daemon::command(v1::Command command, CommandContext context) {
   auto future = answer->get_future();
   commander_->post(std::move(command), std::move(context),
                    [answer](const v1::Reply& reply) { answer->set_value(reply); });
+  if (future.wait_for(kLongLoad) == std::future_status::timeout) {
+    spdlog::info("the music is still loading; it is long, or its disk has stalled");
+  }
   const v1::Reply reply = future.get();
   if (reply.has_error()) {
     throw Error(reply.error());

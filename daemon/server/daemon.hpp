@@ -18,6 +18,9 @@ class Daemon {
   /// Carries out a command and waits for its receipt. Throws Error.
   v1::Receipt command(v1::Command command, CommandContext context = {});
   void post(v1::Command command, Commander::Answer answer);
+  void watch_accepted(std::function<void(const v1::Command&)> watcher) {
+    commander_->watch_accepted(std::move(watcher));
+  }
   void announce_device_back() { publisher_->announce_device_back(); }
   void cancel_what_is_held() { publisher_->cancel_what_is_held(); }
   /// Starts answering requests. Until then they wait, so a first command can come before them.

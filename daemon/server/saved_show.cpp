@@ -1,5 +1,6 @@
 #include "server/saved_show.hpp"
 
+#include <google/protobuf/util/message_differencer.h>
 #include <spdlog/spdlog.h>
 
 #include "beatd/wire/commands.hpp"
@@ -90,10 +91,15 @@ v1::SavedShow ShowSaver::save() {
   show.set_next_command_id(std::max(show.next_command_id(), first_id_));
   for (v1::SavedPlayer& player : *show.mutable_players()) {
     *player.mutable_load() = as_saved(player.load());
+    const auto unused = unused_edits_.find(player.name());
+    if (unused != unused_edits_.end() &&
+        google::protobuf::util::MessageDifferencer::Equals(unused->second.load(), player.load())) {
+      player.mutable_edits()->insert(unused->second.edits().begin(), unused->second.edits().end());
+    }
   }
   for (const v1::SavedPlayer& player : stranded_) {
     if (!has_music(conductor, player.name())) {
-      *show.add_players() = player;
+      meanwhile_->apply_to(*show.add_players() = player);
     }
   }
   return show;
@@ -115,6 +121,10 @@ DaemonTime ShowSaver::restore(const v1::SavedShow& show) {
   for (const auto& waiting : show.waiting()) {
     say_again(waiting);
   }
+  if (is_retrying()) {
+    daemon_.watch_accepted(
+        [meanwhile = meanwhile_](const v1::Command& command) { meanwhile->note(command); });
+  }
   return wire::daemon_time(last.heard_at_ns());
 }
 
@@ -129,6 +139,9 @@ void ShowSaver::retry() {
   const Conductor now = daemon_.state().conductor();
   std::erase_if(stranded_, [&](const auto& player) { return has_music(now, player.name()); });
   restore_players(std::exchange(stranded_, {}), true);
+  if (!is_retrying()) {
+    daemon_.watch_accepted(nullptr);
+  }
 }
 
 v1::Receipt ShowSaver::restore_players(std::vector<v1::SavedPlayer> players, bool quietly) {
@@ -137,13 +150,16 @@ v1::Receipt ShowSaver::restore_players(std::vector<v1::SavedPlayer> players, boo
   SilenceCauses causes;
   for (v1::SavedPlayer& player : players) {
     try {
+      meanwhile_->apply_to(player);
       last = load_paused(player);
+      keep_unused_edits(player);
+      meanwhile_->apply_to(player);  // A load can take long.
       if (player.play_state() == v1::Position::PLAYING) {
         v1::Command& resume = *start.mutable_batch()->add_commands();
         resume.set_player(player.name());
         resume.mutable_resume();
       } else {
-        spdlog::info("player '{}' was not playing, and waits", words::printable(player.name()));
+        spdlog::info("player '{}' waits until it is told to play", words::printable(player.name()));
       }
     } catch (const Error& error) {
       spdlog::log(quietly ? spdlog::level::debug : spdlog::level::warn,
@@ -170,10 +186,27 @@ v1::Receipt ShowSaver::load_paused(const v1::SavedPlayer& player) {
     from_the_top.set_play_state(v1::Position::PAUSED);
     context.saved = std::make_shared<const v1::SavedPlayer>(from_the_top);
     v1::Receipt receipt = daemon_.command(load_command(player), context);
-    spdlog::warn("player '{}' starts from the top: {}", words::printable(player.name()),
-                 error.what());
+    spdlog::warn("the place that was saved has gone, so player '{}' starts from the top: {}",
+                 words::printable(player.name()), error.what());
     return receipt;
   }
+}
+
+void ShowSaver::keep_unused_edits(v1::SavedPlayer player) {
+  const Conductor now = daemon_.state().conductor();
+  if (!has_music(now, player.name())) {
+    return;
+  }
+  const Show& show = now.players().find(player.name())->show();
+  for (const auto& [id, segment] : show.segments) {
+    player.mutable_edits()->erase(std::string(id));
+  }
+  for (const auto& [id, edits] : player.edits()) {
+    spdlog::warn("'{}' is missing from the music; its edits are kept for a later start",
+                 words::printable(id));
+  }
+  *player.mutable_load() = as_saved(show.origin->load);
+  unused_edits_[player.name()] = player;
 }
 
 void ShowSaver::say_again(const v1::SavedShow::Waiting& waiting) {

@@ -2,6 +2,7 @@
 
 #include "beatd/v1/saved.pb.h"
 #include "server/daemon.hpp"
+#include "server/meanwhile.hpp"
 
 namespace beatd {
 
@@ -40,6 +41,7 @@ class ShowSaver {
  private:
   v1::Receipt restore_players(std::vector<v1::SavedPlayer> players, bool quietly);
   v1::Receipt load_paused(const v1::SavedPlayer& player);
+  void keep_unused_edits(v1::SavedPlayer player);
   void say_again(const v1::SavedShow::Waiting& waiting);
   /// For a saved player or command.
   template <class Saved>
@@ -50,6 +52,10 @@ class ShowSaver {
   bool device_was_restored_ = false;
   std::uint64_t first_id_ = 0;
   std::vector<v1::SavedPlayer> stranded_;
+  /// Shared with the engine thread, which may outlast this.
+  std::shared_ptr<Meanwhile> meanwhile_ = std::make_shared<Meanwhile>();
+  /// By player: its music, with the edits of only those songs that it lacked when it was restored.
+  std::map<std::string, v1::SavedPlayer> unused_edits_;
   DaemonTime next_try_;
 };
 

@@ -37,10 +37,10 @@ std::vector<StatusNews> news_between(const Condition& before, const Condition& n
   }
   for (const auto& [player, cause] : before.silences) {
     if (!now.silences.contains(player)) {
-      news.push_back(
-          {"sound_back",
-           {{"player", player}},
-           fmt::format("player '{}' lacks no sound any more", words::printable(player))});
+      news.push_back({"sound_back",
+                      {{"player", player}},
+                      fmt::format("player '{}' has all the audio that it needs now",
+                                  words::printable(player))});
     }
   }
   return news;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sndfile.h>
 
+#include <cerrno>
 #include <cfloat>
 
 #include "beatd/error.hpp"
@@ -77,7 +78,11 @@ class SndfileDecoder final : public Decoder {
  private:
   void open() {
     info_ = {};
+    errno = 0;
     file_.reset(sf_open(path_.c_str(), SFM_READ, &info_));
+    if (!file_ && errno == EIO) {
+      throw file_error(path_, "its disk reports an input/output error");
+    }
     if (!file_) {
       // Its own messages mislead: it calls a bad MP3 a file that does not exist.
       throw file_error(path_, "not audio that beatd can read, or its header is damaged");

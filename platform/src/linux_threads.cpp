@@ -102,7 +102,12 @@ bool lock_memory() {
   getrlimit(RLIMIT_MEMLOCK, &limit);
   const rlimit trial{limit.rlim_max == RLIM_INFINITY ? RLIM_INFINITY : 0, limit.rlim_max};
   setrlimit(RLIMIT_MEMLOCK, &trial);
-  return mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0;
+  const bool is_locked = mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0;
+  if (!is_locked) {
+    // A JACK client must lock a few pages for each other client, or be refused by the server.
+    setrlimit(RLIMIT_MEMLOCK, &limit);
+  }
+  return is_locked;
 }
 
 }  // namespace beatd::platform

@@ -116,6 +116,36 @@ class Restart(Case):
             away.rename(disk)
             eventually(lambda: beatd.position().seconds >= 90 and not beatd.status().silences)
 
+    def test_a_stop_while_the_disk_is_late_still_holds_when_it_comes(self):
+        song = write_clicks(self.folder / "a.wav", 8000, 8000, 200)
+        with self.play(song, "--bpm", 120, "--resume") as beatd:
+            beatd.ctl("seek", "90s", check=True)
+        away = song.rename(self.folder / "away")
+        with self.play(song, "--bpm", 120, "--resume") as beatd:
+            beatd.ctl("stop", check=True)
+            beatd.ctl("gain", 0.25, check=True)
+            away.rename(song)
+            eventually(lambda: beatd.position().seconds >= 90 and not beatd.status().silences)
+            beatd.ctl("click", "off", check=True)
+            self.assertEqual(beatd.position().state, Position.PAUSED)
+            self.assertEqual(beatd.status().players[0].gain, 0.25)
+        self.assertEqual(self.saved()["play_state"], "PAUSED")
+
+    def test_a_song_that_is_missing_for_one_start_keeps_its_edits(self):
+        (self.folder / "set").mkdir()
+        _, two = (write_clicks(self.folder / f"set/{n}.wav", 8000, 8000, 200) for n in "ab")
+        arguments = self.folder / "set", "--bpm", 120, "--resume"
+        with self.play(*arguments) as beatd:
+            beatd.ctl("state", "b", "--at", "now", check=True)
+            beatd.ctl("add-cue", "pyro", "12s", check=True)
+        away = two.rename(self.folder / "away")
+        with self.play(*arguments) as beatd:
+            self.assertIn("'b' is missing from the music", beatd.log)
+        away.rename(two)
+        with self.play(*arguments) as beatd:
+            beatd.ctl("state", "b", "--at", "now", check=True)
+            eventually(lambda: "pyro" in beatd.ctl("list").stdout)
+
     def test_games_keep_their_places_apart_and_take_over_the_file_that_they_shared(self):
         def launch(*music):  # On free ports, as a game's daemon is.
             return daemon(

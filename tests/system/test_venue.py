@@ -145,6 +145,9 @@ class Limits(Case):
         with daemon("serve", prefix=["prlimit", "--rtprio=0", "--memlock=0", *drop]) as beatd:
             self.assertIn("real-time audio: no", beatd.ctl("status").stdout)
             self.assertFalse(json_lines(beatd.ctl("status", "--json").stdout)[0]["memory_locked"])
+        with daemon("serve", prefix=["prlimit", "--memlock=65536", *drop]) as beatd:
+            # JACK refuses a client that may lock nothing, and a restart inherits the limit.
+            self.assertEqual(resource.prlimit(beatd.process.pid, resource.RLIMIT_MEMLOCK)[0], 65536)
         may = subprocess.run(["chrt", "-f", "3", "true"], capture_output=True).returncode == 0
         with daemon("serve") as beatd:
             self.assertEqual(beatd.ask(status={}).status.realtime_audio, may)

@@ -149,7 +149,8 @@ std::string describe(const v1::Status& status) {
       "latency  {:.1f} ms{}, plus {:.1f} ms extra\n"
       "clock    {:+.1f} ppm, callbacks wake {:.3f} ms late, {} dropouts, {} starved blocks",
       status.version(), status.run_id(), status.events_endpoint(),
-      words::printable(status.device()), status.sample_rate(), status.block_frames(),
+      words::printable(status.device_running() ? status.device() : status.wanted_device()),
+      status.sample_rate(), status.block_frames(),
       !status.device_running() ? ", NOT RUNNING"
       : status.device() != status.wanted_device()
           ? ", IN PLACE OF " + words::printable(status.wanted_device())
