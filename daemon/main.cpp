@@ -111,13 +111,15 @@ void add_score_options(CLI::App& app, Arguments& arguments) {
       {{"--bpm", "N", "Quarter notes a minute, or another note as in 4d=60"},
        {"--meter", "M", "4/4 by default; also 6/8, 7/8, 3+2+2/8"},
        {"--first-downbeat", "TIME", "Where bar 1 starts; may be negative"},
-       {"--map", "FILE", "Markers, MIDI, a chart or a list of beats; may be repeated"},
+       {"--map", "FILE", "Markers, MIDI, a project, a chart or subtitles; may be repeated"},
        {"--fps", "RATE", "The frame rate of timecode in a map, as in 25 or 29.97"},
        {"--time-unit", "UNIT", "What a map's plain numbers count: s, ms, samples, ..."},
+       {"--time-column", "HEADING", "The column of a table that holds the times"},
        {"--map-rate", "HZ", "The rate of a map's times in samples, if not the song's"},
        {"--map-start", "TIME", "The time or timecode in a map at which the song begins"},
        {"--encoding", "NAME", "Of a map that is not Unicode, as in windows-1252"},
-       {"--notes", "TRACK", "A MIDI track whose notes become cues; may be repeated"},
+       {"--notes", "TRACK", "Make cues of the notes of a MIDI track, or of 'all' in a chart"},
+       {"--difficulty", "NAME", "The difficulty of a chart, for its notes and its timing"},
        {"--ignore-tags", "", "Leave out the cues, loop and tempo in the audio file"}});
 }
 
@@ -175,6 +177,7 @@ void add_analyze_options(CLI::App& app, AnalyzeOptions& options) {
   app.add_option("--meter", options.meter, "The meter, if it is known")->type_name("M");
   app.add_flag("--json", options.json, "Print a line of JSON for each song");
   app.add_flag("--save", options.save, "Save each grid as a new .csv beside its song");
+  app.add_flag("--ignore-tags", options.ignore_tags, "Take no hint from a BPM tag");
 }
 
 int run(std::vector<std::string> words, const Launch& launch) {

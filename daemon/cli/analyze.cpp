@@ -35,19 +35,55 @@ BeatHints hints_of(const AnalyzeOptions& options) {
   return hints;
 }
 
+/// Reads what is named as `play` would, and counts what cannot be read.
+std::vector<Song> read_songs(const AnalyzeOptions& options, std::size_t& failures) {
+  std::vector<Song> songs;
+  Listings listings;
+  for (const std::string& path : options.songs) {
+    v1::Load load;
+    load.set_path(path);
+    load.mutable_map_options()->set_ignore_tags(options.ignore_tags);
+    std::vector<std::string> left_out;
+    try {
+      if (is_song_list(load)) {
+        std::ranges::move(
+            read_song_list(load, {}, Opening::when_near, Listening::by_caller, left_out),
+            std::back_inserter(songs));
+      } else {
+        songs.push_back(open_song(load, {}, Opening::when_near, Listening::by_caller, listings));
+      }
+    } catch (const Error& error) {
+      if (options.songs.size() == 1) {
+        throw;
+      }
+      ++failures;
+      left_out.clear();
+      spdlog::error(error.what());
+    }
+    std::ranges::for_each(left_out, [](auto& warning) { spdlog::warn(warning); });
+  }
+  return songs;
+}
+
 /// Returns whether it is doubtful.
-bool analyze_song(const std::filesystem::path& path, const BeatHints& hints,
-                  const AnalyzeOptions& options) {
-  const FoundBeats found = find_beats({path}, hints);
+bool analyze_song(Song song, BeatHints hints, const AnalyzeOptions& options) {
+  std::ranges::for_each(song.warnings, [](auto& warning) { spdlog::warn(warning); });
+  hints.tagged_bpm = song.tagged_bpm;
+  const FoundBeats found = find_beats(song.paths(), hints);
   const auto timing = found.timing(hints);
-  const auto score =
-      std::make_shared<const Score>(timing ? Score{timing->tempo, timing->meters, {}} : Score{});
-  const std::string name = as_utf8(path.string());
+  const std::string name = as_utf8(song.path.string());
+  Segment& segment = song.segment;
+  if (const auto& given = segment.score->tempo) {
+    spdlog::warn("{}: its files give {:.7g} BPM from {}, which is what plays",
+                 words::printable(name), given->bpm_at({}),
+                 words::format_clock(to_seconds(given->time_of({}))));
+  }
+  segment.score = std::make_shared<const Score>(
+      timing ? Score{timing->tempo, timing->meters, segment.score->cues}
+             : Score{std::nullopt, {}, segment.score->cues});
   if (options.json) {
-    const auto audio = LazyAudio::open(path, Decoding::in_background);
-    const SongTime length =
-        audio->length() < kForever ? audio->length() : song_time(found.length_seconds);
-    std::string json = json_report(name, {{"", score, length, {{"", audio}}}}, std::nullopt);
+    segment.length = segment.length < kForever ? segment.length : song_time(found.length_seconds);
+    std::string json = json_report(name, song, std::nullopt);
     json.pop_back();
     fmt::print(R"({},"confidence":{:.3f},"steady":{}}})"
                "\n",
@@ -57,7 +93,10 @@ bool analyze_song(const std::filesystem::path& path, const BeatHints& hints,
   }
   static_cast<void>(std::fflush(stdout));
   if (options.save && timing) {
-    write_new_file(std::filesystem::path(path).replace_extension(".csv"), tempo_table(*score));
+    Listings listings;
+    write_new_file(sheet_beside(song, listings)
+                       .value_or(std::filesystem::path(song.path).replace_extension(".csv")),
+                   tempo_table(*segment.score));
   }
   return found.is_doubtful();
 }
@@ -66,22 +105,17 @@ bool analyze_song(const std::filesystem::path& path, const BeatHints& hints,
 
 void analyze(const AnalyzeOptions& options) {
   const BeatHints hints = hints_of(options);
-  std::vector<std::filesystem::path> songs;
-  for (const std::string& path : options.songs) {
-    std::error_code ignored;
-    std::ranges::copy(
-        std::filesystem::is_directory(path, ignored) ? songs_in(path) : AudioPaths{path},
-        std::back_inserter(songs));
-  }
-  std::string doubtful;
   std::size_t failures = 0;
-  for (const auto& song : songs) {
+  const std::vector<Song> songs = read_songs(options, failures);
+  const std::size_t count = songs.size() + failures;
+  std::string doubtful;
+  for (const Song& song : songs) {
     try {
       doubtful += analyze_song(song, hints, options)
-                      ? "\n  " + words::printable(as_utf8(song.string()))
+                      ? "\n  " + words::printable(as_utf8(song.path.string()))
                       : "";
     } catch (const Error& error) {
-      if (songs.size() == 1) {
+      if (count == 1) {
         throw;
       }
       ++failures;
@@ -92,9 +126,8 @@ void analyze(const AnalyzeOptions& options) {
     fmt::print(options.json ? stderr : stdout, "Doubtful; listen with --click, or give a hint:{}\n",
                doubtful);
   }
-  if (failures > 0 || songs.empty()) {
-    throw Error(songs.empty() ? "there are no songs there"
-                              : fmt::format("{} of {} songs failed", failures, songs.size()));
+  if (failures > 0) {
+    throw Error(fmt::format("{} of {} songs failed", failures, count));
   }
 }
 

@@ -114,6 +114,10 @@ std::string segment_text(const Song& song, const v1::Load& settings,
   if (!song.files.empty()) {
     text += "ignore_tags = true  # What the audio carries is written out here.\n";
   }
+  const About& about = segment.about;
+  text += about.title.empty() ? "" : fmt::format("title = {}\n", toml_text(about.title));
+  text += about.artist.empty() ? "" : fmt::format("artist = {}\n", toml_text(about.artist));
+  text += about.preview ? fmt::format("preview = {}\n", toml_time(to_seconds(*about.preview))) : "";
   const auto marked = usable_marked_loop(segment);
   if (marked || segment.loop) {
     text += fmt::format("loop = {}\n", segment.loop.has_value());

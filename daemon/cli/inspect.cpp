@@ -64,25 +64,22 @@ std::vector<v1::Load> group_files(const v1::Load& settings, const std::vector<st
 }
 
 Inspected inspected(std::string title, Song song) {
-  warn_of_silent_parts(song);
   for (const std::string& warning : song.warnings) {
     spdlog::warn(warning);
   }
   return {std::move(title), std::move(song)};
 }
 
-/// `in_list` says that it is one of several, and so has the map beside it, as it has when played.
+/// In a list, --loop is for the list.
 Inspected inspect_song(v1::Load load, bool in_list) {
   const bool alone = load.path().empty() && !load.maps().empty();
   const std::string file = alone ? *load.maps().rbegin() : load.path();
-  if (const auto map = in_list && load.maps().empty() ? map_beside(file) : std::nullopt) {
-    load.add_maps(*map);
-  }
-  Song song = open_song(load, {}, Opening::to_inspect);
+  Listings listings;
+  Song song = open_song(load, {}, Opening::to_inspect, Listening::if_tagged, listings);
   if (alone && song.has_audio_nearby) {
     load.set_path(file);
     load.mutable_maps()->RemoveLast();
-    song = open_song(load, {});
+    song = open_song(load, {}, Opening::to_inspect, Listening::if_tagged, listings);
   } else if (alone) {
     song.segment.name = as_utf8(std::filesystem::path(file).stem().string());
   }
@@ -94,8 +91,8 @@ Inspected inspect_song(v1::Load load, bool in_list) {
 
 void add_list(const v1::Load& load, std::vector<Inspected>& found) {
   std::vector<std::string> left_out;
-  for (Song& song : read_song_list(load, {}, false, left_out)) {
-    std::string title = as_utf8(song.files.front().path.string());
+  for (Song& song : read_song_list(load, {}, Opening::to_inspect, Listening::if_tagged, left_out)) {
+    std::string title = as_utf8(song.path.string());
     found.push_back(inspected(std::move(title), std::move(song)));
   }
   std::ranges::for_each(left_out, [](auto& warning) { spdlog::warn(warning); });

@@ -1,6 +1,6 @@
 #include "cli/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -41,7 +41,12 @@ void add_beats(const Segment& segment, std::optional<double> until, Json& report
                                {"bar", place.bar},
                                {"beat_in_bar", place.beat_in_bar}});
   }
-  for (Quarters quarter; tempo.time_of(quarter) < end; quarter = quarter + 1) {
+  const double first = std::max(0.0, std::ceil(tempo.quarter_at(start).count - 1e-6));
+  if (tempo.time_of({}) < start) {
+    report["first_quarter"] = first;
+  }
+  for (Quarters quarter{tempo.time_of({}) < start ? first : 0}; tempo.time_of(quarter) < end;
+       quarter = quarter + 1) {
     report["quarters"].push_back(to_seconds(tempo.time_of(quarter)));
   }
 }
@@ -56,6 +61,33 @@ std::optional<Region> shown_loop(const Segment& segment) {
     loop->end = std::min(loop->end, segment.end());
   }
   return loop;
+}
+
+void add_about(const About& about, Json& report) {
+  for (const auto& [key, text] : {std::pair{"title", &about.title},
+                                  {"artist", &about.artist},
+                                  {"difficulty", &about.difficulty}}) {
+    if (!text->empty()) {
+      report[key] = *text;
+    }
+  }
+  if (about.preview) {
+    report["preview_seconds"] = to_seconds(*about.preview);
+  }
+  if (!about.difficulties.empty()) {
+    report["difficulties"] = about.difficulties;
+  }
+}
+
+std::string about_text(const About& about) {
+  std::string text = about.title.empty() ? "" : "\n  title  " + words::printable(about.title);
+  text += about.artist.empty() ? "" : "\n  artist " + words::printable(about.artist);
+  text += about.preview ? "\n  preview " + words::format_clock(to_seconds(*about.preview)) : "";
+  std::vector<std::string> names;
+  for (const std::string& name : about.difficulties) {
+    names.push_back(words::printable(name) + (name == about.difficulty ? " (chosen)" : ""));
+  }
+  return names.empty() ? text : fmt::format("{}\n  difficulties  {}", text, fmt::join(names, ", "));
 }
 
 std::string bar_and_time(const Score& score, SongTime time) {
@@ -73,8 +105,11 @@ std::string bar_and_time(const Score& score, SongTime time) {
 Region listed_part(const Segment& segment, std::optional<double> until) {
   const TempoMap& tempo = *segment.score->tempo;
   const SongTime end = until ? song_time(*until) + SongTime{1} : natural_end(segment);
-  const SongTime start = std::min(SongTime::zero(), tempo.time_of({}));
-  if (tempo.quarter_at(end).count - std::min(0.0, tempo.quarter_at(start).count) > kMostQuarters) {
+  // Beats before the song are listed from bar 1, unless that is far back.
+  const SongTime bar_one = tempo.time_of({});
+  const SongTime start =
+      bar_one < -std::chrono::hours{1} ? SongTime{} : std::min(SongTime{}, bar_one);
+  if (tempo.quarter_at(end) - tempo.quarter_at(start) > kMostQuarters) {
     throw Error("that is more than two million beats; list fewer with --until");
   }
   return {start, end};
@@ -87,6 +122,7 @@ std::string json_report(const std::string& file, const Song& song, std::optional
   if (segment.score->tempo) {
     add_beats(segment, until, report);
   }
+  add_about(segment.about, report);
   if (song.stated_rate) {
     report["sample_rate"] = song.stated_rate->hertz;
   }
@@ -119,6 +155,7 @@ std::string text_report(const std::string& file, const Song& song) {
   for (const std::string& source : song.sources) {
     text += "\n  map    " + source;
   }
+  text += about_text(segment.about);
   if (!segment.stems.empty()) {
     const SampleRate rate = segment.stems.front().audio->rate();
     text += fmt::format("\n  audio  {:>9}  {} frames at {} Hz",
@@ -159,7 +196,10 @@ std::string text_report(const std::string& file, const Song& song) {
                           section.meter.name(), section.meter.beats());
     }
   } else {
-    text += "\n  tempo  none";
+    text +=
+        song.is_listened_to
+            ? "\n  tempo  none in its files, so it is listened to when played; see beatd analyze"
+            : "\n  tempo  none";
   }
   for (const Cue& cue : score.cues.all()) {
     text +=

@@ -52,6 +52,7 @@ struct AnalyzeOptions {
   std::string meter;
   bool json = false;
   bool save = false;
+  bool ignore_tags = false;
 };
 
 void analyze(const AnalyzeOptions& options);

@@ -122,9 +122,11 @@ Features Analyzer::features_of(const Segment& segment, const std::set<std::strin
 
 const Analyzer::Task* Analyzer::result_for(const Segment& segment, std::string_view stem,
                                            Instrument instrument, bool is_over) {
-  const BeatHints hints{.meter =
-                            instrument == nullptr ? segment.awaits_beats->meter : std::nullopt};
+  const BeatHints hints = instrument != nullptr ? BeatHints{}
+                                                : BeatHints{.meter = segment.awaits_beats->meter,
+                                                            .tagged_bpm = segment.tagged_bpm};
   std::string files(hints.meter ? hints.meter->name() : "");
+  files += hints.tagged_bpm ? "tagged" : "";
   AudioPaths paths;
   for (const Stem& each : segment.stems) {
     if ((stem.empty() || each.name == stem) && !each.audio->path().empty()) {

@@ -13,7 +13,7 @@ namespace beatd {
 namespace {
 
 /// Raise it when the same audio would give other beats.
-constexpr int kFinderVersion = 3;
+constexpr int kFinderVersion = 4;
 constexpr std::streamsize kPieceBytes = 1 << 16;
 
 std::string checksum_of(std::string_view text) {
@@ -68,8 +68,9 @@ BeatCache::BeatCache(const AudioPaths& paths, const BeatHints& hints) {
     return;
   }
   const BpmRange range = hints.range.value_or(BpmRange{0, 0});
-  std::string key = fmt::format("{} {} {} {} {}", kFinderVersion, range.lowest, range.highest,
-                                hints.bpm.value_or(0), hints.meter ? hints.meter->name() : "");
+  std::string key =
+      fmt::format("{} {} {} {} {} {}", kFinderVersion, hints.tagged_bpm.value_or(0), range.lowest,
+                  range.highest, hints.bpm.value_or(0), hints.meter ? hints.meter->name() : "");
   for (const auto& path : paths) {
     key += digest_of_file(path, folder);
   }
@@ -85,9 +86,9 @@ std::optional<FoundBeats> BeatCache::read() const try {
   }
   const auto saved = nlohmann::json::parse(text);
   const double bpm = saved.at("steady_bpm");
-  return FoundBeats{saved.at("seconds"), saved.at("numbers"),
-                    bpm > 0 ? std::optional(bpm) : std::nullopt, saved.at("confidence"),
-                    saved.at("length")};
+  return FoundBeats{
+      saved.at("seconds"),    saved.at("numbers"), bpm > 0 ? std::optional(bpm) : std::nullopt,
+      saved.at("confidence"), saved.at("length"),  saved.at("follows_tag")};
 } catch (const std::exception&) {
   return std::nullopt;
 }
@@ -101,6 +102,7 @@ void BeatCache::write(const FoundBeats& found) const {
       {"numbers", found.numbers},
       {"steady_bpm", found.steady_bpm.value_or(0)},
       {"confidence", found.confidence},
+      {"follows_tag", found.follows_tag},
       {"length",
        found.length_seconds}}.dump();
   platform::replace_file(file_, checksum_of(text) + text);

@@ -97,7 +97,15 @@ std::optional<std::vector<double>> accent_gains(std::span<const double> beats,
 
 }  // namespace
 
+bool spans_whole_beats(double seconds, double bpm) {
+  constexpr double kCutWithin = 0.001;  // Seconds.
+  return seconds > 30 / bpm && std::abs(std::remainder(seconds, 60 / bpm)) < kCutWithin;
+}
+
 std::optional<Timing> FoundBeats::timing(const BeatHints& hints) const {
+  if (follows_tag) {
+    return Timing{TempoMap{hints.tagged_bpm.value()}, MeterMap{hints.meter.value_or(Meter{})}};
+  }
   if (seconds.empty()) {
     return std::nullopt;
   }
@@ -125,7 +133,8 @@ std::optional<Timing> FoundBeats::timing(const BeatHints& hints) const {
 }
 
 BeatFinder::BeatFinder(SampleRate rate)
-    : reducer_(rate.hertz, kBeatSampleRate),
+    : rate_(rate),
+      reducer_(rate.hertz, kBeatSampleRate),
       bands_(reducer_.rate()),
       framer_(reducer_.rate(), kBeatFrameRate, bands_.size(),
               [this](std::span<const float> frame) { network_.push(bands_.of(frame)); }),
@@ -141,18 +150,58 @@ BeatFinder::BeatFinder(SampleRate rate)
                      }) {}
 
 void BeatFinder::push(std::span<const float> stereo) {
+  constexpr std::chrono::milliseconds kOpening{30};
+  const auto opening =
+      std::clamp<FrameCount>(2 * (rate_.frames(kOpening) - frames_), 0, std::ssize(stereo));
+  for (const float sample : stereo.first(static_cast<std::size_t>(opening))) {
+    opening_peak_ = std::max(opening_peak_, std::abs(sample));
+  }
+  frames_ += std::ssize(stereo) / 2;
   const auto mono = reducer_.reduce(stereo);
   framer_.push(mono);
   attack_framer_.push(mono);
 }
 
 FoundBeats BeatFinder::finish(const BeatHints& hints) {
-  constexpr std::size_t kFewestBeats = 4;
-  constexpr double kAudible = 0.15;
-  constexpr double kLeastConfidence = 0.2;
   framer_.finish();
   attack_framer_.finish();
   const BeatOdds odds = network_.finish();
+  return hints.tagged_bpm && !hints.bpm && !hints.range ? find_near_tag(odds, hints)
+                                                        : find(odds, hints);
+}
+
+FoundBeats BeatFinder::find_near_tag(const BeatOdds& odds, BeatHints hints) const {
+  constexpr double kNear = 0.03;      // Seconds.
+  constexpr float kAudible = 0.003F;  // -50 dB.
+  const double tag = hints.tagged_bpm.value();
+  const double length = to_seconds(rate_.duration(frames_));
+  hints.range = {tag / 1.04, tag * 1.04};
+  FoundBeats found = find(odds, hints);
+  // The tag stands, unless the music plainly drifts from it. One with decimals was not rounded.
+  const double error = std::abs(found.steady_bpm.value_or(0) * beat_length(hints) - tag);
+  const double drift = error / tag * length;
+  if (drift < (tag == std::round(tag) ? 0.012 : 0.04) || (found.is_doubtful() && error > 1)) {
+    hints.bpm = tag;
+    found = find(odds, hints);
+  }
+  // A loop's accents may lie between its beats.
+  const auto on_grid = std::ranges::count_if(
+      found.seconds, [&](double beat) { return std::abs(std::remainder(beat, 30 / tag)) < kNear; });
+  const bool is_loop = spans_whole_beats(length, tag) && opening_peak_ > kAudible &&
+                       (found.is_doubtful() || 2 * on_grid > std::ssize(found.seconds));
+  if (is_loop || found.seconds.empty()) {
+    return {.steady_bpm = tag,
+            .confidence = is_loop ? 1.0 : 0.0,
+            .length_seconds = length,
+            .follows_tag = true};
+  }
+  return found;
+}
+
+FoundBeats BeatFinder::find(const BeatOdds& odds, const BeatHints& hints) const {
+  constexpr std::size_t kFewestBeats = 4;
+  constexpr double kAudible = 0.15;
+  constexpr double kLeastConfidence = 0.2;
   const auto per_beat = [&](double bpm) {
     return std::clamp(bpm / beat_length(hints), 20.0, 500.0);
   };

@@ -12,7 +12,11 @@ struct BeatHints {
   std::optional<BpmRange> range{};
   std::optional<double> bpm{};
   std::optional<Meter> meter{};
+  std::optional<double> tagged_bpm{};  ///< It may be rounded. A range or a tempo wins over it.
 };
+
+/// Whether audio of this length is a whole number of beats, as a loop is.
+bool spans_whole_beats(double seconds, double bpm);
 
 /// What was found in a song. With no steady beat, it has no beats.
 struct FoundBeats {
@@ -21,6 +25,8 @@ struct FoundBeats {
   std::optional<double> steady_bpm{};  ///< In beats a minute, if it was made to a click.
   double confidence = 0;               ///< From 0 to 1.
   double length_seconds = 0;
+  /// The tagged tempo counts from the first sample: surely in a loop, and else for want of a beat.
+  bool follows_tag = false;
 
   [[nodiscard]] bool is_doubtful() const { return confidence < 0.6; }
   /// Empty with no beats. A hinted meter says what note a beat is.
@@ -38,6 +44,12 @@ class BeatFinder {
   FoundBeats finish(const BeatHints& hints);
 
  private:
+  [[nodiscard]] FoundBeats find(const BeatOdds& odds, const BeatHints& hints) const;
+  [[nodiscard]] FoundBeats find_near_tag(const BeatOdds& odds, BeatHints hints) const;
+
+  SampleRate rate_;
+  FrameCount frames_ = 0;
+  float opening_peak_ = 0;
   Reducer reducer_;
   BandLevels bands_;
   BeatNetwork network_;

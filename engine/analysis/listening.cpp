@@ -68,6 +68,13 @@ std::string describe(const FoundBeats& found, const BeatHints& hints) {
   if (!timing) {
     return "no steady beat";
   }
+  if (found.follows_tag) {
+    return fmt::format(found.is_doubtful()
+                           ? fmt::runtime("no beat, so {:.7g} BPM is counted from the first "
+                                          "sample; check it with --click")
+                           : fmt::runtime("a loop of whole beats at {:.7g} BPM"),
+                       *hints.tagged_bpm);
+  }
   const TempoMap& tempo = timing->tempo;
   const double first = found.seconds.front();
   const double last = found.seconds.back();
@@ -78,7 +85,9 @@ std::string describe(const FoundBeats& found, const BeatHints& hints) {
                                       : fmt::format("a moving tempo of about {:.0f} BPM", mean),
                      timing->meters.sections().front().meter.name(),
                      words::format_clock(to_seconds(tempo.time_of({}))), 100 * found.confidence,
-                     found.is_doubtful() ? ", so check it with --click" : "");
+                     !found.is_doubtful() ? ""
+                     : hints.tagged_bpm   ? ", so check it with --click, or try --ignore-tags"
+                                          : ", so check it with --click");
 }
 
 }  // namespace beatd

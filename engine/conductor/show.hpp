@@ -123,6 +123,8 @@ struct Show {
   std::map<std::string, Parameter> parameters{};
   std::vector<Rule> rules{Rule{}};      ///< The first matches everything.
   std::vector<std::string> warnings{};  ///< From reading it.
+  std::map<std::string, std::string>
+      former_names{};  ///< Of segments, as resume files may have them.
 
   std::shared_ptr<const Origin> origin{};
 

@@ -80,13 +80,20 @@ class ChunkReader {
       }
       // GarageBand states the tempo in a marker.
       if (each->frame == 0 && each->name.starts_with("Tempo: ") && !map_.timing) {
-        take_tagged_tempo(split_once(each->name, ':').second, map_);
+        take_tempo(split_once(each->name, ':').second);
       }
       map_.add(std::move(cue));
     }
   }
 
  private:
+  /// Unlike a tag, a chunk is written by the program that cut the audio to its bars.
+  void take_tempo(std::string_view text) {
+    if (const auto bpm = tagged_tempo(text, map_)) {
+      map_.timing = Timing{TempoMap{*bpm}};
+    }
+  }
+
   AudioMarker& marker(std::uint32_t id) {
     check_mark_count(markers_.size());
     return markers_[id];
@@ -160,7 +167,7 @@ class ChunkReader {
     if (one_shot) {
       return;
     }
-    take_tagged_tempo(fmt::format("{}", bpm), map_);
+    take_tempo(fmt::format("{}", bpm));
     if (map_.timing && notes >= 1 && notes <= 32 && (note_value == 4 || note_value == 8)) {
       map_.timing->meters = MeterMap{Meter(static_cast<int>(notes), static_cast<int>(note_value))};
     }

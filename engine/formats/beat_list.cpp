@@ -163,6 +163,16 @@ MapFile read_beat_list(std::string_view text, const MapOptions& options) {
   }
   MapFile map{.format = "list of beats"};
   map.timing = timing_of_beats(seconds, list.downbeats(), map);
+  // A list that counts 2, 3, 4 and stops is all pickup.
+  const double first = list.beats.front().number.value_or(0);
+  const double last = first + static_cast<double>(seconds.size() - 1);
+  if (first > 1 && last <= 16 && first == std::floor(first) && list.beats.back().number == last) {
+    const double in_bar = std::max(4.0, last);
+    map.timing = timing_of_beats(seconds, {{static_cast<std::size_t>(in_bar + 1 - first)}}, map);
+    map.timing->meters = MeterMap{Meter(static_cast<int>(in_bar), 4)};
+  } else if (list.downbeats().empty()) {
+    map.reading = "no beat is numbered 1, so bars of 4 are counted from the first";
+  }
   return map;
 }
 

@@ -1,4 +1,7 @@
-// The timing and sections of a Clone Hero chart.
+// The timing, sections and notes of a Clone Hero chart.
+#include <set>
+
+#include "formats/chart_notes.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
 #include "formats/meter_changes.hpp"
@@ -7,9 +10,53 @@
 namespace beatd {
 namespace {
 
-std::string_view unquoted(std::string_view text) {
-  const bool quoted = text.size() > 1 && text.starts_with('"') && text.ends_with('"');
-  return quoted ? text.substr(1, text.size() - 2) : text;
+using ChartLines = std::vector<std::pair<std::string_view, std::size_t>>;
+
+/// `[ExpertDoubleBass]` is the part `DoubleBass` at the level `Expert`.
+std::optional<Difficulty> difficulty_of_section(std::string_view heading) {
+  const std::string_view name = words::trim(split_once(heading.substr(1), ']').first);
+  for (const std::string_view level : {"Easy", "Medium", "Hard", "Expert"}) {
+    if (words::lower(name).starts_with(words::lower(level))) {
+      const std::string_view part = name.substr(level.size());
+      return Difficulty{std::string(words::lower(part) == "single" ? "Single" : part),
+                        std::string(level)};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Some numbers are no lane, but change the notes at their tick.
+void add_chart_notes(const ChartLines& lines, bool drums, MapFile& map) {
+  constexpr int kSecondKick = 32;
+  constexpr int kCymbal = 64;  // Plus the lane.
+  const std::size_t first = map.cues.size();
+  std::set<std::pair<double, int>> changes;
+  for (const auto& line : lines) {
+    at_line(line.second, [&] {
+      const auto [place, event] = split_once(line.first, '=');
+      const auto fields = words::split_words(words::lower(event));
+      if (fields.size() < 3 || fields[0] != "n") {
+        return;
+      }
+      const double tick = need_number(place, "a tick");
+      const int number = static_cast<int>(std::clamp(need_number(fields[1], "a lane"), 0.0, 999.0));
+      const double length = std::max(0.0, need_number(fields[2], "a length"));
+      if (drums ? number > 5 && number != kSecondKick : number == 5 || number == 6 || number > 8) {
+        changes.emplace(tick, number);
+        return;
+      }
+      map.add(note_cue(number % kSecondKick, length > 0 ? "hold" : "tap", Quarters{tick},
+                       Quarters{tick + length}, line.second));
+    });
+  }
+  for (CueMark& note : std::span(map.cues).subspan(first)) {
+    const auto has = [&](int number) {
+      return changes.contains({std::get<Quarters>(note.at).count, number});
+    };
+    if (drums ? has(kCymbal + note.name.back() - '0') : has(5) || has(6)) {
+      note.payload["modifier"] = drums ? "cymbal" : has(6) ? "tapped" : "forced";
+    }
+  }
 }
 
 /// Places are in ticks until the resolution is known.
@@ -19,6 +66,8 @@ struct ChartReader {
   double offset = 0;
   std::vector<TimingEvent> tempos{};
   std::vector<MeterChange> meters{};
+  std::vector<Difficulty> difficulties{};
+  std::vector<ChartLines> notes{};  ///< For each difficulty.
 
   void read_setting(const std::string& key, std::string_view value) {
     if (key == "resolution") {
@@ -30,6 +79,11 @@ struct ChartReader {
       offset = need_number(with_decimal_point(value), "a number of seconds");
     } else if (key == "musicstream") {
       map.audio = value;
+    } else if (key == "name" || key == "artist") {
+      (key == "name" ? map.about.title : map.about.artist) = value;
+    } else if (const auto start = words::to_number(value);
+               key == "previewstart" && start > 0 && start < 1e6) {
+      map.about.preview = song_time(*start);
     }
   }
 
@@ -61,7 +115,10 @@ struct ChartReader {
     }
   }
 
-  MapFile finish() {
+  MapFile finish(const MapOptions& options) {
+    if (const auto chosen = choose_difficulty(difficulties, "Single", options, map)) {
+      add_chart_notes(notes[*chosen], words::lower(difficulties[*chosen].part) == "drums", map);
+    }
     for (TimingEvent& tempo : tempos) {
       tempo.quarter /= resolution;
     }
@@ -70,24 +127,35 @@ struct ChartReader {
     }
     for (CueMark& cue : map.cues) {
       std::get<Quarters>(cue.at).count /= resolution;
+      if (cue.end) {
+        std::get<Quarters>(*cue.end).count /= resolution;
+      }
     }
     if (tempos.empty()) {
       throw Error("its [SyncTrack] gives no tempo");
     }
-    map.timing = {tempo_from_events(offset, 120, tempos), meters_from_changes(meters, map)};
+    map.timing = {tempo_from_events(offset, 120, tempos, map), meters_from_changes(meters, map)};
     return std::move(map);
   }
 };
 
 }  // namespace
 
-MapFile read_chart(std::string_view text, const MapOptions& /*options*/) {
+MapFile read_chart(std::string_view text, const MapOptions& options) {
   ChartReader chart;
   std::string section;
+  bool in_notes = false;
   for_each_line(text, [&](std::string_view line, std::size_t number) {
     const auto [key, value] = split_once(line, '=');
     if (line.starts_with('[')) {
+      constexpr std::size_t kMostCharts = 1000;
       section = words::lower(line);
+      const auto difficulty = difficulty_of_section(line);
+      in_notes = difficulty && chart.notes.size() < kMostCharts;
+      if (in_notes) {
+        chart.difficulties.push_back(*difficulty);
+        chart.notes.emplace_back();
+      }
     } else if (line == "{" || line == "}" || line.starts_with("//")) {
       return;
     } else if (section == "[song]") {
@@ -96,9 +164,12 @@ MapFile read_chart(std::string_view text, const MapOptions& /*options*/) {
       chart.read_sync(need_number(key, "a tick"), value, number);
     } else if (section == "[events]") {
       chart.read_event(need_number(key, "a tick"), value, number);
+    } else if (in_notes && !options.note_tracks.empty()) {
+      chart.notes.back().emplace_back(line, number);
+      check_mark_count(chart.notes.back().size());
     }
   });
-  return chart.finish();
+  return chart.finish(options);
 }
 
 }  // namespace beatd

@@ -152,11 +152,11 @@ MapFile read_json_table(std::string_view text, const MapOptions& options) {
   if (table.rows.empty() && map.warnings.empty()) {
     return map;
   }
-  const auto columns = columns_of_header(table.headings);
+  const auto columns = columns_of_header(table.headings, options.time_column);
   if (!columns) {
     throw Error(
         "no rows with a time were found; it should be an array of objects with a key such "
-        "as 'time', 'ms' or 'CuePosition'");
+        "as 'time', 'ms' or 'CuePosition', or the one that --time-column names");
   }
   map.cues.reserve(table.rows.size());
   MarkerRows rows(*columns, options, map);

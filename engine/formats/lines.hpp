@@ -25,6 +25,12 @@ void for_each_line(std::string_view text, Visit visit) {
 /// The trimmed text before and after the first `separator`.
 std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator);
 
+/// Without the quotes around it, if it has any.
+std::string_view unquoted(std::string_view text);
+
+/// A text of any length on one line, and cut to the length that a cue's name may have.
+std::string as_cue_name(std::string_view text);
+
 /// Throws Error, saying that the text is not `what`, unless it is a number of a sane size.
 double need_number(std::string_view text, std::string_view what);
 

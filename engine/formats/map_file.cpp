@@ -1,5 +1,7 @@
 #include "formats/map_file.hpp"
 
+#include "beatd/words/text.hpp"
+
 namespace beatd {
 
 void check_mark_count(std::size_t count) {
@@ -37,6 +39,29 @@ void MapFile::warn(std::string text, std::size_t line) {
     warnings.push_back({std::move(text), line});
   } else if (warnings.size() == kMostWarnings) {
     warnings.push_back({"there are more warnings, which are not shown", line});
+  }
+}
+
+void MapFile::delay(double seconds) {
+  const auto later = [&](SongTime time) {
+    return words::checked_song_time(to_seconds(time) + seconds);
+  };
+  const auto move = [&](MarkPlace& place) {
+    if (auto* time = std::get_if<SongTime>(&place)) {
+      *time = later(*time);
+    }
+  };
+  if (timing) {
+    timing->tempo.start_at(to_seconds(later(timing->tempo.time_of({}))));
+  }
+  for (CueMark& cue : cues) {
+    move(cue.at);
+    if (cue.end) {
+      move(*cue.end);
+    }
+  }
+  if (about.preview) {
+    about.preview = later(*about.preview);
   }
 }
 

@@ -51,17 +51,30 @@ struct MapOptions {
   std::string start{};     ///< The time or timecode in a table at which the song begins.
   std::string encoding{};  ///< Of text without a byte order mark; UTF-8 if empty.
   std::vector<std::string> note_tracks{};
+  std::string difficulty{};
+  std::string time_column{};  ///< The heading of the times in a table.
   SongTime song_length = kForever;
+  std::string file_name{};  ///< In lower case. It helps only with formats that have no signature.
+  bool forgiving = false;   ///< A bad cue is then left out with a warning.
 };
+
+/// The games that count time from another sample of an MP3 than beatd does.
+enum class Mp3Player { beatd, stepmania, osu };
 
 /// What one file says of a song.
 struct MapFile {
   std::filesystem::path path{};
   std::string format{};
+  std::string reading{};  ///< What was chosen or assumed, in words.
   std::vector<CueMark> cues{};
   std::vector<TempoMark> tempo{};
   std::optional<Timing> timing{};
+  std::optional<double> tagged_bpm{};  ///< It may be rounded, and says nothing of where beats lie.
   std::optional<Region> loop{};
+  About about{};
+  Mp3Player made_for = Mp3Player::beatd;
+  bool has_notes = false;  ///< It has answered --notes or --difficulty.
+  bool forgiving = false;  ///< As in MapOptions.
   std::optional<SampleRate> rate{};
   std::string audio{};                     ///< The song's file, as a chart names it.
   std::vector<std::string> note_tracks{};  ///< Those that a MIDI file has, in words.
@@ -76,6 +89,8 @@ struct MapFile {
   void add(CueMark cue);
   void add(TempoMark mark);
   void warn(std::string text, std::size_t line = 0);
+  /// Moves the timing, and all that is given in seconds, this much later.
+  void delay(double seconds);
 };
 
 /// A fault at a line of a file whose name the reader does not know.
@@ -85,11 +100,13 @@ class LineError : public Error {
   std::size_t line;
 };
 
-/// Runs `read`, and gives any Error that it throws this line.
+/// Runs `read`, and gives this line to any Error that has none.
 template <class Read>
 auto at_line(std::size_t line, Read read) {
   try {
     return read();
+  } catch (const LineError&) {
+    throw;
   } catch (const Error& error) {
     throw LineError(error.what(), line);
   }

@@ -55,17 +55,10 @@ void settle_rivals(MarkerColumns& columns) {
         holder == nullptr || column.role == ColumnRole::rest) {
       holder = &column;
     } else {
-      (column.rank > holder->rank ? *std::exchange(holder, &column) : column).role =
-          ColumnRole::payload;
+      MarkerColumn& loser = column.rank > holder->rank ? *std::exchange(holder, &column) : column;
+      loser.role = loser.role == ColumnRole::time ? ColumnRole::rival : ColumnRole::payload;
     }
   }
-}
-
-}  // namespace
-
-std::optional<std::size_t> MarkerColumns::find(ColumnRole role) const {
-  const auto column = std::ranges::find(*this, role, &MarkerColumn::role);
-  return column == end() ? std::nullopt : std::optional<std::size_t>(column - begin());
 }
 
 MarkerColumn read_heading(std::string_view heading) {
@@ -76,10 +69,12 @@ MarkerColumn read_heading(std::string_view heading) {
        {{name, 1}, "event title section"},
        {{time, 3},
         "time start starttime cuetime cueposition timestamp timecode begin begintime "
-        "onset startposition anfang zeit temps début tiempo inicio 时间 开始 時間 開始"},
+        "record tc smpte ltc onset startposition "
+        "anfang zeit temps début tiempo inicio 时间 开始 時間 開始"},
        {{time, 1}, "position at pos location from von"},
        {{end, 2},
-        "end endtime stop stoptime timeout outtime finish endposition ende fin 结束 終了"},
+        "end endtime recordout stop stoptime timeout outtime finish endposition ende fin 结束 "
+        "終了"},
        {{end, 1}, "out to until bis"},
        {{duration, 2}, "duration length cueduration dauer länge durée duración 时长 長さ"},
        {{time_format, 2}, "timeformat zeitformat formathoraire formatodetiempo"},
@@ -125,11 +120,23 @@ MarkerColumn read_heading(std::string_view heading) {
   return column;
 }
 
-std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cells) {
+}  // namespace
+
+std::optional<std::size_t> MarkerColumns::find(ColumnRole role) const {
+  const auto column = std::ranges::find(*this, role, &MarkerColumn::role);
+  return column == end() ? std::nullopt : std::optional<std::size_t>(column - begin());
+}
+
+std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cells,
+                                               std::string_view time_column) {
   using enum ColumnRole;
   MarkerColumns columns;
   std::ranges::transform(cells, std::back_inserter(columns), read_heading);
   pair_split_times(columns);
+  for (MarkerColumn& column : time_column.empty() ? std::span<MarkerColumn>{} : columns) {
+    const bool named = words::lower(column.heading) == words::lower(time_column);
+    column.role = named ? time : column.role == time ? payload : column.role;
+  }
   settle_rivals(columns);
   // A beat is a beat of the bar beside it, or else the time itself, or else just payload.
   if (const auto beats = columns.find(beat)) {
@@ -144,9 +151,8 @@ std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cell
     column.unit = column.unit == TimeUnit::unstated ? unit : column.unit;
   }
   // With no heading that says "name", the first column that is nothing else holds the names.
-  // In a table of tempos, one as short as "#" or "No." only numbers the rows.
   if (const auto other = columns.find(payload);
-      other && !columns.find(name) && (!columns.find(bpm) || columns[*other].heading.size() > 3)) {
+      other && !columns.find(name) && !columns.find(bpm) && !columns.find(meter)) {
     columns[*other].role = name;
   }
   return columns;

@@ -8,7 +8,8 @@
 
 namespace beatd {
 
-/// A `rest` is the seconds or the beat that go with the minutes or the bar before it.
+/// A `rest` is the seconds or the beat that go with the minutes or the bar before it. A `rival` is
+/// payload whose heading could also be that of the time.
 enum class ColumnRole {
   name,
   time,
@@ -20,6 +21,7 @@ enum class ColumnRole {
   bpm,
   meter,
   ramp,
+  rival,
   payload
 };
 
@@ -37,9 +39,8 @@ struct MarkerColumns : std::vector<MarkerColumn> {
   [[nodiscard]] std::optional<std::size_t> find(ColumnRole role) const;
 };
 
-MarkerColumn read_heading(std::string_view heading);
-
-/// Empty unless the cells are headings, and one of them is that of a time.
-std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cells);
+/// Empty unless the cells are headings, and one of them is that of a time: `time_column`, if given.
+std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cells,
+                                               std::string_view time_column);
 
 }  // namespace beatd

@@ -1,6 +1,6 @@
 #include "formats/marker_rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -106,8 +106,68 @@ void MarkerRows::read(const TableRow& row) {
   } else if (is_total(first) && (time_ == 0 || !has_time)) {
     map_.warn("this row was taken for a total, not a cue", row.line);
   } else if (!has_time || row.cell(time_) != columns_[time_].heading) {  // Not the header again.
-    at_line(row.line, [&] { read_marks(row); });
+    try {
+      at_line(row.line, [&] { read_marks(row); });
+    } catch (const LineError& error) {
+      // Without one of its tempo changes, all the later beats would be wrong.
+      if (!options_.forgiving || columns_.find(ColumnRole::bpm) ||
+          columns_.find(ColumnRole::meter)) {
+        throw;
+      }
+      first_fault_ = first_fault_.value_or(error);
+      map_.warn(std::string(error.what()) + "; this cue is left out", row.line);
+    }
   }
+}
+
+/// Throws if another column could be the time as well, and gives a different one.
+void MarkerRows::check_rival(const TableRow& row, std::size_t column, const TimeScale& scale,
+                             const CueMark& cue) const {
+  constexpr double kRounding = 0.05;  // Seconds.
+  const std::string_view cell = row.cell(column);
+  const MarkerColumn& rival = columns_[column];
+  const bool plausible =
+      rival.role == ColumnRole::rival
+          ? looks_like_time(cell) &&
+                (rival.rank >= columns_[time_].rank || cell.find(':') != std::string_view::npos)
+          : is_timecode(cell) && words::to_number(row.cell(time_)) &&
+                options_.time_column.empty() && columns_[time_].unit == TimeUnit::unstated;
+  const auto differs = [&] {
+    try {
+      const CueMark other{.name = {}, .at = place_in(row, column, scale)};
+      return other.at.index() == cue.at.index() &&
+             std::abs(clock_seconds_of(other) - clock_seconds_of(cue)) > kRounding;
+    } catch (const Error&) {
+      return true;
+    }
+  };
+  if (plausible && differs()) {
+    throw Error(fmt::format("both {} and {} could be the time; say which with --time-column",
+                            called(time_), called(column)));
+  }
+}
+
+std::string MarkerRows::called(std::size_t column) const {
+  const std::string& heading = columns_[column].heading;
+  return heading.empty() ? fmt::format("column {}", column + 1)
+                         : fmt::format("'{}'", words::printable(heading));
+}
+
+std::string MarkerRows::reading() const {
+  constexpr std::array kRoles{"name",     "time",        "beat", "the rest of it", "end",
+                              "duration", "time format", "bpm",  "meter",          "ramp"};
+  constexpr std::array kUnits{"seconds", "unclear",      "seconds",     "milliseconds", "seconds",
+                              "seconds", "minutes",      "samples",     "frames",       "bars",
+                              "bars",    "beats from 0", "beats from 1"};
+  std::vector<std::string> parts;
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (const auto role = static_cast<std::size_t>(columns_[column].role); role < kRoles.size()) {
+      parts.push_back(fmt::format("{} is {}", called(column), kRoles.at(role)));
+    }
+  }
+  const TimeUnit unit = with_unit(options_.scale, columns_[time_].unit).unit;
+  return fmt::format("{}; plain numbers are {}", fmt::join(parts, ", "),
+                     format_ ? "as each row says" : kUnits.at(static_cast<std::size_t>(unit)));
 }
 
 void MarkerRows::read_marks(const TableRow& row) {
@@ -153,7 +213,9 @@ void MarkerRows::read_marks(const TableRow& row) {
       case ColumnRole::ramp:
         tempo.ramp = parse_ramp(cell);
         break;
+      case ColumnRole::rival:
       case ColumnRole::payload:
+        check_rival(row, index, scale, cue);
         cue.payload[column.heading.empty() ? fmt::format("column{}", index + 1) : column.heading] =
             cell;
         break;
@@ -212,6 +274,10 @@ void MarkerRows::doubt_seconds() const {
 }
 
 void MarkerRows::finish() {
+  map_.reading = reading();
+  if (map_.cues.empty() && first_fault_) {
+    throw LineError(*first_fault_);
+  }
   if (map_.cues.empty()) {
     return;
   }

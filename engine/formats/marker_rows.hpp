@@ -18,6 +18,11 @@ class MarkerRows {
   void read_marks(const TableRow& row);
   [[nodiscard]] TimeScale scale_of(const TableRow& row) const;
   [[nodiscard]] MarkPlace place_in(const TableRow& row, std::size_t column, TimeScale scale) const;
+  void check_rival(const TableRow& row, std::size_t column, const TimeScale& scale,
+                   const CueMark& cue) const;
+  [[nodiscard]] std::string called(std::size_t column) const;
+  /// Which columns and unit were chosen, in words.
+  [[nodiscard]] std::string reading() const;
   void drop_total();
   void doubt_seconds() const;
 
@@ -28,6 +33,7 @@ class MarkerRows {
   std::optional<std::size_t> format_;
   /// No unit is stated and every time so far is a whole number, so they may not be seconds.
   bool unit_in_doubt_;
+  std::optional<LineError> first_fault_;  ///< Of those that were forgiven.
 };
 
 }  // namespace beatd

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/chapter_list.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
 #include "formats/marker_layout.hpp"
@@ -10,46 +11,27 @@
 namespace beatd {
 namespace {
 
-/// `1:06 First chorus`, as chapters are typed, with tabs after the times.
-std::string with_tabs_after_times(std::string_view text) {
-  std::string table;
-  for (std::string_view line : words::split(text, '\n')) {
-    for (int times = 0; times < 2; ++times) {
-      const auto [word, rest] = split_once(words::trim(line), ' ');
-      // In `0:10 2 guitars` the name starts with a number.
-      if (!looks_like_time(word) || (times > 0 && word.find_first_of(".:") == std::string::npos)) {
-        break;
-      }
-      table.append(word) += '\t';
-      line = rest.starts_with("- ") ? rest.substr(2) : rest;
-    }
-    table.append(line) += '\n';
-  }
-  return table;
-}
-
-/// Whether a line near the top is a time on the clock, a space and a name.
-bool is_chapter_list(std::string_view text) {
-  return std::ranges::any_of(words::split(text.substr(0, 4096), '\n'), [](std::string_view line) {
-    const auto [time, name] =
-        split_once(words::trim(line.substr(0, line.find_first_of("\t,;|"))), ' ');
-    return !name.empty() && time.find(':') != std::string_view::npos && looks_like_time(time);
-  });
-}
-
-/// In a table with no header, what stands above the data may be a row with the wrong separator.
+/// In a table with no header, what stands above the data may be a row with a mistake.
 void doubt_titles(std::string_view text, const MarkerLayout& layout, MapFile& map) {
   for_each_line(text.substr(0, 4096), [&](std::string_view line, std::size_t number) {
-    const auto is_time = [](std::string_view word) {
-      return word.find_first_of(".:") != std::string_view::npos && looks_like_time(word);
-    };
-    if (number == layout.doubtful_line) {
-      map.warn("this row has no time, and was taken for a heading", number);
-    } else if (number < layout.first_line && line[0] != '#' &&
-               std::ranges::any_of(words::split(line, ' '), is_time)) {
-      map.warn("this row lacks the table's separator, and was taken for a title", number);
+    if (number < layout.first_line && line[0] != '#' &&
+        line.find_first_not_of("\t,;|\" ") != std::string_view::npos) {
+      map.warn("this row was taken for a title, not a cue", number);
     }
   });
+}
+
+/// Resolve's edit index leaves `Name` empty for a marker, and has its text in `Notes`.
+void finish_edit_index(const MapOptions& options, MapFile& map) {
+  map.format = "DaVinci Resolve edit index";
+  map.reading += "; 'Notes' names a cue that has no name";
+  for (CueMark& cue : map.cues) {
+    if (const auto notes = cue.payload.find("Notes");
+        cue.name.empty() && notes != cue.payload.end()) {
+      cue.name = as_cue_name(notes->second);
+    }
+  }
+  finish_resolve_markers(options, map);
 }
 
 MapFile read_rows(std::string_view text, const MarkerLayout& layout, MapOptions options) {
@@ -70,6 +52,10 @@ MapFile read_rows(std::string_view text, const MarkerLayout& layout, MapOptions 
     throw LineError("a quote opens here and is never closed", open_quote);
   }
   rows.finish();
+  if (const auto time = layout.columns.find(ColumnRole::time);
+      words::lower(layout.columns[time.value()].heading) == "record in") {
+    finish_edit_index(options, map);
+  }
   return map;
 }
 
@@ -83,13 +69,11 @@ MapFile read_marker_table(std::string_view text, const MapOptions& options) {
                                 options.encoding.empty() ? "UTF-8" : options.encoding),
                     line);
   }
-  if (const auto layout = find_layout(text);
-      layout && (layout->has_header || !is_chapter_list(text))) {
+  if (const auto layout = is_chapter_list(text) ? std::nullopt : find_layout(text, options)) {
     return read_rows(text, *layout, options);
   }
-  const std::string table = with_tabs_after_times(text);
-  if (const auto layout = find_layout(table)) {
-    return read_rows(table, *layout, options);
+  if (auto map = read_chapter_list(text, options)) {
+    return std::move(*map);
   }
   throw Error(
       "no cues or tempo found; it is not a format that beatd knows, nor a table of names "

@@ -1,32 +1,19 @@
 // Standard MIDI files.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <deque>
 #include <map>
-#include <set>
 
 #include "beatd/words/text.hpp"
 #include "formats/bytes.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
 #include "formats/meter_changes.hpp"
+#include "formats/midi_notes.hpp"
 #include "formats/timeline.hpp"
 
 namespace beatd {
 namespace {
-
-struct MidiNote {
-  double tick = 0;
-  double end = 0;
-  unsigned channel = 1;
-  unsigned pitch = 0;
-  unsigned velocity = 0;
-};
-
-struct MidiTrack {
-  std::string name;
-  std::vector<MidiNote> notes;
-};
 
 /// Places are in ticks.
 struct MidiSong {
@@ -167,7 +154,7 @@ class Division {
                           ? std::round(by_time.quarter_at(std::get<SongTime>(at)).count * 16) / 16
                           : std::get<Quarters>(at).count;
     }
-    return {in_seconds_ ? by_time : tempo_from_events(0, 120, song.tempos),
+    return {in_seconds_ ? by_time : tempo_from_events(0, 120, song.tempos, map),
             meters_from_changes(song.meters, map)};
   }
 
@@ -175,43 +162,6 @@ class Division {
   bool in_seconds_;
   double ticks_;
 };
-
-void add_notes(const MidiSong& song, const Division& division, const MapOptions& options,
-               MapFile& map) {
-  std::set<std::string> wanted;
-  std::ranges::transform(options.note_tracks, std::inserter(wanted, wanted.end()), words::lower);
-  std::set<std::string> unmatched = wanted;
-  const auto chosen = [&](const std::string& word) {
-    unmatched.erase(word);
-    return wanted.contains(word);
-  };
-  for (std::size_t index = 0; index < song.tracks.size(); ++index) {
-    const MidiTrack& track = song.tracks[index];
-    if (track.notes.empty()) {
-      continue;
-    }
-    const std::string number = std::to_string(index + 1);
-    map.note_tracks.push_back(fmt::format("{} '{}'", number, track.name));
-    const std::array ways{chosen("all"), chosen(number), chosen(words::lower(track.name))};
-    const bool whole_track = std::ranges::count(ways, true) > 0;
-    for (const MidiNote& note : wanted.empty() ? std::span<const MidiNote>{} : track.notes) {
-      if (chosen(fmt::format("ch{}", note.channel)) || whole_track) {
-        map.add(CueMark{
-            .name = fmt::format("note/{}/{}", track.name.empty() ? number : track.name, note.pitch),
-            .at = division.place(note.tick),
-            .end = division.place(note.end),
-            .payload = {{"pitch", std::to_string(note.pitch)},
-                        {"velocity", std::to_string(note.velocity)},
-                        {"channel", std::to_string(note.channel)}}});
-      }
-    }
-  }
-  if (!unmatched.empty()) {
-    throw Error(fmt::format("--notes '{}' matches no notes; the tracks with notes are: {}",
-                            words::printable(*unmatched.begin()),
-                            words::printable(fmt::format("{}", fmt::join(map.note_tracks, ", ")))));
-  }
-}
 
 }  // namespace
 
@@ -250,7 +200,8 @@ MapFile read_midi(std::string_view bytes, const MapOptions& options) {
   for (auto& [tick, name] : song.markers) {
     map.add(CueMark{.name = std::move(name), .at = division.place(tick)});
   }
-  add_notes(song, division, options, map);
+  add_midi_notes(
+      song.tracks, [&](double tick) { return division.place(tick); }, options, map);
   return map;
 }
 

@@ -1,5 +1,7 @@
 #include "formats/timeline.hpp"
 
+#include <fmt/core.h>
+
 #include "beatd/error.hpp"
 #include "beatd/words/text.hpp"
 
@@ -100,11 +102,25 @@ class ChartClock {
 
 double playable_bpm(double bpm) { return std::clamp(bpm, kMinBpm, kMaxBpm); }
 
-TempoMap tempo_from_events(double start, double opening_bpm, std::vector<TimingEvent> events) {
+void doubt_slow_tempo(double bpm, MapFile& map, std::size_t line) {
+  if (bpm < kMinBpm) {
+    map.warn(
+        fmt::format("a tempo of {:.3g} BPM is below the limit of 1 BPM, so beats and notes come "
+                    "early until the next change of tempo",
+                    bpm),
+        line);
+  }
+}
+
+TempoMap tempo_from_events(double start, double opening_bpm, std::vector<TimingEvent> events,
+                           MapFile& map) {
   using enum TimingEvent::Kind;
   for (TimingEvent& event : events) {
     if (event.kind == bpm && std::abs(event.value) < 1e-3) {
       throw Error("it has a tempo of 0");
+    }
+    if (event.kind == bpm) {
+      doubt_slow_tempo(std::abs(event.value), map);
     }
     event.quarter += event.kind == stop ? kBeside : event.kind == delay ? -kBeside : 0;
   }

@@ -1,77 +1,105 @@
 #include "import/chart_audio.hpp"
 
-#include <map>
+#include <fmt/core.h>
 
 #include "formats/lines.hpp"
-#include "import/map_reading.hpp"
 #include "input/files.hpp"
+#include "media/decoder.hpp"
 
 namespace beatd {
 namespace {
 
-std::string lower_stem(const std::filesystem::path& path) {
-  return words::lower(path.stem().string());
-}
-
-/// By their names in lower case.
-std::map<std::string, std::filesystem::path> files_beside(const std::filesystem::path& file) {
-  std::map<std::string, std::filesystem::path> files;
-  std::error_code unreadable;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(file.parent_path() / ".", unreadable)) {
-    files[words::lower(entry.path().filename().string())] =
-        file.parent_path() / entry.path().filename();
+/// The audio of that stem beside a file, or else the video.
+std::optional<std::filesystem::path> song_named(const std::string& stem,
+                                                const std::filesystem::path& file,
+                                                Listings& listings) {
+  const Listings::Files& files = listings.beside(file);
+  for (const FileKind kind : {FileKind::audio, FileKind::video}) {
+    for (auto each = files.lower_bound(stem + '.');
+         each != files.end() && each->first.starts_with(stem + '.'); ++each) {
+      if (kind_by_name(each->second) == kind && lower_stem(each->second) == stem) {
+        return each->second;
+      }
+    }
   }
-  return files;
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<StemFile> find_audio_of(const MapFile& chart) {
-  static constexpr std::array kStems{"song",   "guitar",   "rhythm",  "bass",    "keys",
-                                     "drums",  "drums_1",  "drums_2", "drums_3", "drums_4",
-                                     "vocals", "vocals_1", "vocals_2"};
-  const std::filesystem::path named = path_from(chart.path, chart.audio);
-  std::map<std::string, std::filesystem::path> songs;
-  for (const auto& [name, path] : files_beside(chart.audio.empty() ? chart.path : named)) {
-    // The file that is named wins over one of its stem, which a converter may have left.
-    if (name == words::lower(named.filename().string()) ||
-        (has_audio_ending(path) && !songs.contains(lower_stem(path)))) {
-      songs[lower_stem(path)] = path;
-    }
-  }
+std::vector<StemFile> find_audio_of(const MapFile& chart, Listings& listings) {
   std::vector<StemFile> stems;
-  for (const char* stem : kStems) {
-    if (lower_stem(chart.path) == "notes" && songs.contains(stem)) {
-      stems.push_back({stem, songs[stem]});
+  for (const char* stem : {"song", "guitar", "rhythm", "bass", "keys", "drums", "drums_1",
+                           "drums_2", "drums_3", "drums_4", "vocals", "vocals_1", "vocals_2"}) {
+    if (const auto path = lower_stem(chart.path) == "notes" ? song_named(stem, chart.path, listings)
+                                                            : std::nullopt) {
+      stems.push_back({stem, *path});
     }
   }
-  for (const std::string& stem : {lower_stem(named), lower_stem(chart.path)}) {
-    if (stems.empty() && songs.contains(stem)) {
-      stems.push_back({"", songs[stem]});
+  if (!stems.empty()) {
+    stems.front().name = stems.size() > 1 ? stems.front().name : "";
+    return stems;
+  }
+  // The chart may name a folder on its maker's machine, or a file that has been converted since.
+  const std::filesystem::path named = path_from(chart.path, chart.audio);
+  for (const auto& place : {named, chart.path.parent_path() / named.filename()}) {
+    auto path = named.has_filename() ? listings.find(place) : std::nullopt;
+    if (path || (path = song_named(lower_stem(named), place, listings))) {
+      return {{"", *path}};
     }
   }
-  if (stems.size() == 1) {
-    stems.front().name.clear();
-  }
-  return stems;
+  const auto namesake = song_named(lower_stem(chart.path), chart.path, listings);
+  return namesake ? std::vector<StemFile>{{"", *namesake}} : stems;
 }
 
-void apply_song_ini(MapFile& chart) {
-  if (!chart.timing || lower_stem(chart.path) != "notes") {
+std::string missing_audio_of(const MapFile& chart) {
+  Confinement::check(path_from(chart.path, chart.audio));
+  return chart.audio.empty() ? "it is not audio, and no song of its name is beside it"
+                             : "its song '" + words::printable(chart.audio) + "' is missing";
+}
+
+void apply_song_ini(MapFile& chart, Listings& listings) {
+  const auto ini = chart.timing && lower_stem(chart.path) == "notes"
+                       ? listings.find(chart.path.parent_path() / "song.ini")
+                       : std::nullopt;
+  if (!ini) {
     return;
   }
-  const std::filesystem::path ini = files_beside(chart.path)["song.ini"];
   try {
-    for_each_line(ini.empty() ? "" : with_lf_line_ends(decode(read_bytes(ini))),
-                  [&](std::string_view line, std::size_t /*number*/) {
-                    const auto [key, value] = split_once(line, '=');
-                    if (words::lower(key) == "delay" && !value.empty() && value != "0") {
-                      chart.timing->tempo.start_at(need_number(value, "in milliseconds") / 1000);
-                    }
-                  });
+    for_each_line(with_lf_line_ends(decode(read_bytes(*ini))), [&](std::string_view line, auto) {
+      const auto [name, value] = split_once(line, '=');
+      const std::string key = value.empty() ? "" : words::lower(name);
+      if (key == "delay" && value != "0") {
+        chart.timing->tempo.start_at(need_number(value, "in milliseconds") / 1000);
+      } else if (key == "name" || key == "artist") {
+        (key == "name" ? chart.about.title : chart.about.artist) = value;
+      } else if (const auto start = words::to_number(value);
+                 key == "preview_start_time" && start >= 0 && start < 1e9) {
+        chart.about.preview = song_time(*start / 1000);
+      }
+    });
   } catch (const LineError& error) {
-    throw file_error(ini, error.what(), error.line);
+    throw file_error(*ini, error.what(), error.line);
+  }
+}
+
+void apply_mp3_delay(MapFile& chart, const std::filesystem::path& audio) {
+  if (chart.made_for == Mp3Player::beatd) {
+    return;
+  }
+  const AudioFormat format = open_decoder(audio)->format();
+  const Mp3Start start = format.mp3.value_or(Mp3Start{});
+  // StepMania cuts no delay, and plays the header's frame as silence. osu! cuts a stated delay.
+  const FrameCount kept = chart.made_for == Mp3Player::stepmania ? start.delay + start.info_frame
+                          : start.is_stated                      ? 0
+                                                                 : start.delay;
+  if (kept > 0) {
+    const double seconds = to_seconds(format.rate.duration(kept));
+    chart.delay(-seconds);
+    chart.reading = fmt::format(
+        "{:.1f}ms earlier than written, for the silence that its game plays "
+        "before an MP3",
+        1000 * seconds);
   }
 }
 

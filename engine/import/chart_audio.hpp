@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/map_file.hpp"
+#include "import/file_names.hpp"
 
 namespace beatd {
 
@@ -9,11 +10,17 @@ struct StemFile {
   std::filesystem::path path;
 };
 
-/// The audio that goes with a chart: what it names, the stems of a Clone Hero folder, or the song
-/// of the same name. Letter case does not matter, since most charts are made on Windows.
-std::vector<StemFile> find_audio_of(const MapFile& chart);
+/// The audio that goes with a chart: the stems of a Clone Hero folder, what it names, or the song
+/// of the same name.
+std::vector<StemFile> find_audio_of(const MapFile& chart, Listings& listings);
+/// Says that it has none. Throws Error if it names a file that may not be read.
+std::string missing_audio_of(const MapFile& chart);
 
-/// Moves a notes.chart or notes.mid by the `delay` in the song.ini beside it. Throws Error.
-void apply_song_ini(MapFile& chart);
+/// Gives a notes.chart or notes.mid the delay, title, artist and preview of the song.ini beside it.
+/// Throws Error.
+void apply_song_ini(MapFile& chart, Listings& listings);
+
+/// Moves a chart for an MP3 by the silence that its game plays first, and beatd does not.
+void apply_mp3_delay(MapFile& chart, const std::filesystem::path& audio);
 
 }  // namespace beatd

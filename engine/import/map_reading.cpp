@@ -11,6 +11,7 @@
 #include "beatd/words/text.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
+#include "import/file_names.hpp"
 #include "input/files.hpp"
 #include "media/decoder.hpp"
 
@@ -32,9 +33,9 @@ std::optional<Region> tagged_loop(const TagLib::PropertyMap& tags, SampleRate ra
   const auto time = [&](const std::optional<std::string>& text) {
     return parse_clock_cell(words::trim(*text), {.unit = TimeUnit::samples, .rate = rate});
   };
-  const auto start = tag_text(tags, {"LOOPSTART", "LOOP_START"});
-  const auto length = tag_text(tags, {"LOOPLENGTH", "LOOP_LENGTH"});
-  const auto end = tag_text(tags, {"LOOPEND", "LOOP_END"});
+  const auto start = tag_text(tags, {"LOOPSTART", "LOOP_START", "LOOP-START", "LOOPPOINT"});
+  const auto length = tag_text(tags, {"LOOPLENGTH", "LOOP_LENGTH", "LOOP-LENGTH"});
+  const auto end = tag_text(tags, {"LOOPEND", "LOOP_END", "LOOP-END"});
   if (!start && !length && !end) {
     return std::nullopt;
   }
@@ -47,26 +48,43 @@ std::optional<Region> tagged_loop(const TagLib::PropertyMap& tags, SampleRate ra
   return loop;
 }
 
+/// Opus is always 48 kHz, but its encoder copies the tags of a source at another rate. Nothing in
+/// the file tells those from tags that were added later.
+std::optional<Region> opus_loop(const TagLib::PropertyMap& tags, int source_hertz,
+                                const MapOptions& options, MapFile& map) {
+  constexpr SampleRate kOpusRate{48'000};
+  const auto own = tagged_loop(tags, options.scale.rate.value_or(kOpusRate));
+  if (!own || options.scale.rate || source_hertz < 1000) {
+    return own;
+  }
+  const Region copied = tagged_loop(tags, {source_hertz}).value();
+  const SongTime last = copied.end < kForever ? copied.end : copied.start;
+  const bool fits = last - std::chrono::milliseconds{1} <= options.song_length;
+  if (copied != own) {
+    map.warn(fmt::format(
+        "its loop tags were taken as samples at {} Hz; if they are at {} Hz, give --map-rate {}",
+        fits ? source_hertz : kOpusRate.hertz, fits ? kOpusRate.hertz : source_hertz,
+        fits ? kOpusRate.hertz : source_hertz));
+  }
+  return fits ? copied : own;
+}
+
 void read_comment_tags(SampleRate rate, const MapOptions& options, MapFile& map) {
   TagLib::FileStream stream(map.path.c_str(), true);
   const bool is_ogg = stream.readBlock(4) == "OggS";
+  stream.seek(0);  // A WAV file is read from wherever the stream stands.
   const TagLib::FileRef file(&stream, is_ogg, TagLib::AudioProperties::Fast);
   if (file.isNull()) {
     return;
   }
   const TagLib::PropertyMap tags = file.file()->properties();
   if (const auto bpm = tag_text(tags, {"BPM", "TEMPO"}); bpm && !map.timing) {
-    take_tagged_tempo(*bpm, map);
+    map.tagged_bpm = tagged_tempo(*bpm, map);
   }
   try {
-    // Opus is always 48 kHz, but its encoder copies the tags of a source at another rate.
     const auto* opus = dynamic_cast<const TagLib::Ogg::Opus::Properties*>(file.audioProperties());
-    auto loop = tagged_loop(tags, opus != nullptr ? SampleRate{48'000} : rate);
-    if (loop && opus != nullptr && opus->inputSampleRate() >= 1000) {
-      const Region scaled = tagged_loop(tags, {opus->inputSampleRate()}).value();
-      const SongTime last = scaled.end < kForever ? scaled.end : scaled.start;
-      loop = last - std::chrono::milliseconds{1} <= options.song_length ? scaled : loop;
-    }
+    const auto loop = opus != nullptr ? opus_loop(tags, opus->inputSampleRate(), options, map)
+                                      : tagged_loop(tags, rate);
     if (loop && !map.loop) {
       take_tagged_loop(*loop, map);
     }
@@ -92,7 +110,9 @@ void warn_of_garbled_names(MapFile& map) {
 MapOptions map_options(const v1::MapOptions& given) {
   MapOptions options{.start = given.start(),
                      .encoding = given.encoding(),
-                     .note_tracks = {given.notes().begin(), given.notes().end()}};
+                     .note_tracks = {given.notes().begin(), given.notes().end()},
+                     .difficulty = given.difficulty(),
+                     .time_column = given.time_column()};
   check_encoding(options.encoding);
   if (!given.fps().empty()) {
     options.scale.fps = parse_frame_rate(given.fps());
@@ -113,19 +133,9 @@ MapOptions map_options(const v1::MapOptions& given) {
   return options;
 }
 
-bool has_audio_ending(const std::filesystem::path& path) {
-  return std::ranges::count(
-             std::array{".wav", ".aif", ".aiff", ".flac", ".ogg", ".oga", ".opus", ".mp3"},
-             ending_of(path)) > 0;
-}
-
 bool is_audio(const std::filesystem::path& path) {
-  check_readable(path);
-  try {
-    return open_decoder(path) != nullptr;
-  } catch (const Error&) {
-    return has_audio_ending(path);
-  }
+  return begins_like_media(path) || kind_by_name(path) == FileKind::audio ||
+         kind_by_name(path) == FileKind::video;
 }
 
 MapFile read_tags(const std::filesystem::path& path, SampleRate rate, const MapOptions& options) {
@@ -137,13 +147,18 @@ MapFile read_tags(const std::filesystem::path& path, SampleRate rate, const MapO
   return map;
 }
 
-MapFile read_map(const std::filesystem::path& path, const MapOptions& options) {
+MapFile read_map(const std::filesystem::path& path, MapOptions options) {
   if (is_audio(path)) {
-    return read_tags(path, open_decoder(path)->format().rate, options);
+    MapFile map = read_tags(path, open_decoder(path)->format().rate, options);
+    if (map.cues.empty() && !map.timing && !map.tagged_bpm && !map.loop) {
+      throw file_error(path, "it is audio that carries no markers, loop or tempo, so it is no map");
+    }
+    return map;
   }
   const std::string bytes = read_bytes(path);
+  options.file_name = words::lower(path.filename().string());
   try {
-    MapFile map = read_map_bytes(bytes, options, ending_of(path) == ".beats");
+    MapFile map = read_map_bytes(bytes, options);
     map.path = path;
     warn_of_garbled_names(map);
     return map;

@@ -8,6 +8,7 @@
 
 #include "import/show_file.hpp"
 #include "import/song_list.hpp"
+#include "input/files.hpp"
 
 namespace beatd {
 namespace {
@@ -31,6 +32,33 @@ void rename_namesakes(std::vector<Song>& songs, std::map<std::string, int> count
   }
 }
 
+/// Resume files of version 1 may name a chart's song after its chart or audio file. They number
+/// namesakes in the order of a list, and in a folder by the bytes of their paths.
+std::map<std::string, std::string> former_names(const std::vector<Song>& songs,
+                                                const v1::Load& load) {
+  std::vector<const Song*> charted;
+  for (const Song& song : songs) {
+    if (!song.other_name.empty()) {
+      charted.push_back(&song);
+    }
+  }
+  if (std::error_code ignored;
+      load.more_paths().empty() && std::filesystem::is_directory(load.path(), ignored)) {
+    std::ranges::sort(charted, {}, &Song::path);
+  }
+  std::map<std::string, std::string> names;
+  for (const bool by_audio : {false, true}) {
+    std::map<std::string, int> counts;
+    for (const Song* song : charted) {
+      const std::string stem = as_utf8((by_audio ? song->files.front().path : song->path).stem());
+      const int count = ++counts[stem];
+      names.try_emplace(count > 1 ? fmt::format("{} ({})", stem, count) : stem,
+                        song->segment.name.text());
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Show read_music(const v1::Load& load, const ImportContext& context) {
@@ -39,7 +67,8 @@ Show read_music(const v1::Load& load, const ImportContext& context) {
   }
   if (is_song_list(load)) {
     std::vector<std::string> left_out;
-    std::vector<Song> songs = read_song_list(load, context, true, left_out);
+    std::vector<Song> songs =
+        read_song_list(load, context, Opening::when_near, Listening::later, left_out);
     Show show = show_of(songs, load, true);
     show.warnings.insert(show.warnings.end(), left_out.begin(), left_out.end());
     // Another order every evening, but the same render every time.
@@ -55,15 +84,16 @@ Show read_music(const v1::Load& load, const ImportContext& context) {
     return read_show(load.path(), context);
   }
   std::vector<Song> alone;
-  Song& song = alone.emplace_back(open_song(load, context, Opening::at_once, Listening::now));
-  warn_of_silent_parts(song);
+  Listings listings;
+  Song& song =
+      alone.emplace_back(open_song(load, context, Opening::at_once, Listening::now, listings));
   apply_loop(load, song);
   return show_of(alone, load, false);
 }
 
 Show show_of(std::vector<Song>& songs, const v1::Load& load, bool as_playlist) {
   rename_namesakes(songs, {{kPlaylistName, as_playlist ? 1 : 0}});
-  Show show;
+  Show show{.former_names = former_names(songs, load)};
   Playlist playlist{
       .name = kPlaylistName,
       .order = load.shuffle() ? Playlist::Order::shuffle : Playlist::Order::sequence,
@@ -81,8 +111,8 @@ Show show_of(std::vector<Song>& songs, const v1::Load& load, bool as_playlist) {
     show.add(std::make_shared<const Playlist>(std::move(playlist)));
     show.rules.push_back({.leave = std::nullopt, .fade_out = {std::chrono::milliseconds{200}}});
     for (const Song& song : songs) {
-      if (!song.title.empty()) {
-        show.states.try_emplace(song.title, song.segment.name.text());
+      if (!song.other_name.empty()) {
+        show.states.try_emplace(song.other_name, song.segment.name.text());
       }
     }
   }

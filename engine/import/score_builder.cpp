@@ -136,7 +136,8 @@ Cue place_cue(CueMark mark, const Score& score) {
 
 }  // namespace
 
-Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags) {
+Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags,
+                  std::vector<std::string>* forgiven) {
   Score score{.tempo = {}, .meters = MeterMap{options.meter.value_or(Meter{})}, .cues = {}};
   if (options.bpm) {
     score.tempo = TempoMap(*options.bpm, options.first_downbeat.value_or(0));
@@ -164,7 +165,12 @@ Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFil
       try {
         cues.push_back(place_cue(std::move(mark), score));
       } catch (const Error& error) {
-        throw file_error(map.path, error.what(), line);
+        constexpr std::size_t kMostForgiven = 20;
+        if (!map.forgiving || forgiven == nullptr || forgiven->size() == kMostForgiven) {
+          throw file_error(map.path, error.what(), line);
+        }
+        forgiven->push_back(file_error(map.path, error.what(), line).what() +
+                            std::string("; this cue is left out"));
       }
     }
   }

@@ -12,7 +12,9 @@ struct TempoOptions {
 };
 
 /// Any tempo in the maps wins over that of the song's own `tags`.
-/// Throws Error, naming the file and line of a mark that cannot be placed.
-Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags = {});
+/// Throws Error, naming the file and line of a mark that cannot be placed; but such a cue of a
+/// forgiving map is only left out, and told in `forgiven`.
+Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFile tags = {},
+                  std::vector<std::string>* forgiven = nullptr);
 
 }  // namespace beatd

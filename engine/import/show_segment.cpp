@@ -44,7 +44,9 @@ v1::MapOptions read_map_options(const Section& section) {
                             {"time_unit", options.mutable_time_unit()},
                             {"map_rate", options.mutable_rate()},
                             {"map_start", options.mutable_start()},
-                            {"encoding", options.mutable_encoding()}}) {
+                            {"encoding", options.mutable_encoding()},
+                            {"time_column", options.mutable_time_column()},
+                            {"difficulty", options.mutable_difficulty()}}) {
     section.read(entry.first, *entry.second, [&](const std::string& text) {
       *entry.second = text;
       map_options(options);  // Checked here, where the line is known.
@@ -60,7 +62,7 @@ v1::MapOptions read_map_options(const Section& section) {
 }
 
 ScoreSources read_sources(const Section& section, const std::filesystem::path& file) {
-  ScoreSources sources{.options = read_map_options(section), .own = {file}};
+  ScoreSources sources{.options = read_map_options(section), .own = {file}, .is_segment = true};
   TempoOptions& options = sources.tempo;
   section.read("bpm", options.bpm, words::parse_bpm);
   section.read("meter", options.meter, words::parse_meter);
@@ -96,9 +98,10 @@ Segment read_sound(const std::string& name, const Section& section, std::vector<
                    const ImportContext& context, Show& show) {
   const Listening listening =
       std::ranges::count(keys, "analyze") > 0 ? Listening::now : Listening::never;
-  keys.insert(keys.end(),
-              {"audio", "stems", "bpm", "meter", "first_downbeat", "changes", "map", "cues", "fps",
-               "time_unit", "map_rate", "map_start", "encoding", "notes", "ignore_tags"});
+  keys.insert(keys.end(), {"audio",       "stems",      "bpm",      "meter",  "first_downbeat",
+                           "changes",     "map",        "cues",     "fps",    "time_unit",
+                           "map_rate",    "map_start",  "encoding", "notes",  "ignore_tags",
+                           "time_column", "difficulty", "title",    "artist", "preview"});
   section.allow(keys);
   if (name.empty() || name.size() > 256 || name == "*") {
     throw section.error("a name must be 1 to 256 bytes long, and cannot be *");
@@ -117,10 +120,19 @@ Segment read_sound(const std::string& name, const Section& section, std::vector<
         segment.stems.empty() ? audio->length() : std::max(segment.length, audio->length());
     segment.stems.push_back({entry.first, audio});
     song.files.push_back({entry.first, stem.path()});
+    if (!audio->remark().empty()) {
+      song.warnings.push_back(audio->remark());
+    }
   }
   ScoreSources sources = read_sources(section, section.file());
   sources.listening = listening;
-  read_score(std::move(sources), context, song);
+  Listings listings;
+  read_score(std::move(sources), context, listings, song);
+  const auto as_it_is = [](const std::string& text) { return text; };
+  section.read("title", segment.about.title, as_it_is);
+  section.read("artist", segment.about.artist, as_it_is);
+  section.read("preview", segment.about.preview,
+               [](const std::string& text) { return song_time(words::parse_seconds(text)); });
   show.warnings.insert(show.warnings.end(), song.warnings.begin(), song.warnings.end());
   return segment;
 }

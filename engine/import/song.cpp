@@ -1,13 +1,11 @@
 #include "import/song.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <set>
-
-#include "analysis/listening.hpp"
 #include "beatd/wire/convert.hpp"
 #include "beatd/words/text.hpp"
 #include "conductor/show.hpp"
+#include "formats/lines.hpp"
 #include "import/map_reading.hpp"
 #include "input/files.hpp"
 
@@ -52,91 +50,99 @@ void warn_of_unheard_cues(Song& song) {
   }
 }
 
-void take_remarks(const MapFile& map, Song& song) {
-  for (const Remark& warning : map.warnings) {
-    song.warnings.emplace_back(file_error(map.path, warning.text, warning.line).what());
+void warn_of_silent_parts(Song& song) {
+  if (song.files.empty()) {
+    return;
   }
-  if (map.loop) {
-    song.segment.marked_loop = map.loop;
+  if (song.segment.length == SongTime::zero()) {
+    song.warnings.emplace_back(file_error(song.files.front().path, "it holds no audio").what());
+    return;
   }
+  if (!song.segment.score->tempo && !song.is_listened_to) {
+    song.warnings.push_back(
+        fmt::format("{} has no tempo, so it has no beats or bars; give one with --bpm",
+                    song.segment.name.text()));
+  }
+  warn_of_unheard_cues(song);
 }
 
-void drop_overruled_cues(const std::vector<MapFile>& maps, MapFile& tags, Song& song) {
-  std::set<std::string_view> names;
-  for (const MapFile& map : tags.cues.empty() ? std::span<const MapFile>{} : maps) {
-    for (const CueMark& cue : map.cues) {
-      names.insert(cue.name);
-    }
-  }
-  if (const auto count =
-          std::erase_if(tags.cues, [&](const CueMark& cue) { return names.contains(cue.name); })) {
-    song.warnings.emplace_back(
-        file_error(
-            tags.path,
-            fmt::format("{} of its markers give way to the maps' cues of the same name", count))
-            .what());
-  }
-}
-
-std::optional<Timing> listen(const ScoreSources& sources, const ImportContext& context,
-                             Song& song) {
-  const BeatHints hints{.meter = sources.tempo.meter};
-  // Cues may be placed in bars, and so cannot wait.
-  if (sources.listening == Listening::later && sources.maps.empty() &&
-      !sources.tempo.first_downbeat) {
-    song.segment.awaits_beats = {hints.meter};
-  } else if (sources.listening != Listening::never) {
-    AudioPaths paths;
-    std::ranges::transform(song.files, std::back_inserter(paths), &StemFile::path);
-    const FoundBeats found = find_beats(paths, hints, context.stop);
-    context.throw_if_stopped();
-    song.warnings.push_back(fmt::format("{} has no tempo given; listening found {}",
-                                        words::printable(song.segment.name),
-                                        describe(found, hints)));
-    song.was_listened_to = true;
-    return found.timing(hints);
-  }
-  return std::nullopt;
-}
-
-std::string describe(const MapFile& map) {
-  return fmt::format("{}, read as: {}{}{}", words::printable(as_utf8(map.path.string())),
-                     map.format, map.note_tracks.empty() ? "" : "; --notes can take track ",
-                     fmt::join(map.note_tracks, ", "));
-}
-
-std::vector<StemFile> audio_of_chart(const v1::Load& load) {
+std::vector<StemFile> audio_of_chart(const v1::Load& load, Listings& listings) {
   const MapOptions options = map_options(load.map_options());
   MapFile chart;
   try {
     chart = read_map(load.path(), options);
   } catch (const Error& error) {
+    if (kind_by_name(load.path()) != FileKind::other) {
+      throw;
+    }
     throw Error(fmt::format("{} (it is not audio, so it was read as a map)", error.what()));
   }
-  std::vector<StemFile> files = find_audio_of(chart);
+  std::vector<StemFile> files = find_audio_of(chart, listings);
   if (files.empty()) {
-    throw file_error(
-        load.path(),
-        fmt::format("{}; name the song, and give this file with --map",
-                    chart.audio.empty()
-                        ? "it is not audio, and no song of its name is beside it"
-                        : "its song '" + words::printable(chart.audio) + "' is missing"));
+    throw file_error(load.path(),
+                     missing_audio_of(chart) + "; name the song, and give this file with --map");
   }
   return files;
 }
 
-std::shared_ptr<const Recording> open_audio(const std::filesystem::path& path,
-                                            const ImportContext& context, Opening opening) {
+void open_stem(const StemFile& file, const ImportContext& context, Opening opening, Song& song) {
   if (opening == Opening::to_inspect) {
-    if (const AudioFormat format = open_decoder(path)->format(); format.frames == 0) {
-      return std::make_shared<const NoSound>(format.rate);
+    if (const AudioFormat format = open_decoder(file.path)->format(); format.frames == 0) {
+      song.segment.stems.push_back({file.name, std::make_shared<const NoSound>(format.rate)});
+      return;
     }
   }
-  const auto audio = LazyAudio::open(path, context.decoding);
+  const auto audio = LazyAudio::open(file.path, context.decoding);
   if (opening != Opening::when_near) {
     audio->wake();
   }
-  return audio;
+  for (const std::string& warning :
+       {audio->remark(), opening != Opening::when_near ? audio->take_fault() : ""}) {
+    if (!warning.empty()) {
+      song.warnings.push_back(warning);
+    }
+  }
+  song.segment.length = std::max(song.segment.length, audio->length());
+  song.segment.stems.push_back({file.name, audio});
+  if (opening == Opening::to_inspect) {
+    audio->rest();  // A folder of songs would fill the scratch disk.
+  }
+}
+
+/// A chart is named by its title, and also answers to the name of its file or folder.
+void name_after_chart(const std::filesystem::path& chart, Song& song) {
+  constexpr std::size_t kLongestName = 256;
+  song.other_name = song.segment.name.text();
+  if (is_guitar_chart(chart)) {
+    song.other_name =
+        as_utf8(std::filesystem::absolute(chart).lexically_normal().parent_path().filename());
+  }
+  const std::string& title = song.segment.about.title;
+  const bool usable = !title.empty() && title != "*" && title.size() <= kLongestName &&
+                      title.find(kUndecodable) == std::string::npos;
+  song.segment.name = usable ? as_cue_name(title) : song.other_name;
+}
+
+/// A sheet that nobody named must not keep its song from playing.
+void read_score_and_sheet(ScoreSources sources, const ImportContext& context, Listings& listings,
+                          Song& song) {
+  std::string fault;
+  if (!sources.sheet.empty()) {
+    try {
+      ScoreSources with_sheet = sources;
+      with_sheet.maps.push_back(sources.sheet);
+      Song tried = song;
+      read_score(std::move(with_sheet), context, listings, tried);
+      song = std::move(tried);
+      return;
+    } catch (const Error& error) {
+      fault = error.what();
+    }
+  }
+  read_score(std::move(sources), context, listings, song);
+  if (!fault.empty()) {
+    song.warnings.insert(song.warnings.begin(), fault + "; the song plays without this cue sheet");
+  }
 }
 
 }  // namespace
@@ -157,82 +163,46 @@ ScoreSources score_sources(const v1::Load& load) {
   return sources;
 }
 
-void read_score(ScoreSources sources, const ImportContext& context, Song& song) {
-  context.throw_if_stopped();
-  Segment& segment = song.segment;
-  MapOptions options = map_options(sources.options);
-  MapFile tags;
-  if (!song.files.empty()) {
-    const SampleRate rate = segment.stems.front().audio->rate();
+std::vector<std::filesystem::path> Song::paths() const {
+  std::vector<std::filesystem::path> all;
+  std::ranges::transform(files, std::back_inserter(all), &StemFile::path);
+  return all;
+}
 
-    options.song_length = segment.length;
-    options.scale.rate = options.scale.rate.value_or(rate);
-    if (!sources.options.ignore_tags()) {
-      tags = read_tags(song.files.front().path, rate, options);
-      take_remarks(tags, song);
-    }
-  }
-  std::vector<MapFile> maps;
-  for (const std::filesystem::path& path : sources.maps) {
-    MapFile& map = maps.emplace_back(read_map(path, options));
-    apply_song_ini(map);
-    take_remarks(map, song);
-    song.sources.push_back(describe(map));
-    song.stated_rate = map.rate ? map.rate : song.stated_rate;
-    song.has_audio_nearby = song.files.empty() && map.timing && !find_audio_of(map).empty();
-  }
-  if (!options.note_tracks.empty() &&
-      std::ranges::all_of(maps, [](const MapFile& map) { return map.note_tracks.empty(); })) {
-    throw Error("--notes needs a MIDI file among the maps");
-  }
-  if (std::ranges::count_if(maps, [](const MapFile& map) { return map.timing.has_value(); }) > 1) {
-    song.warnings.emplace_back(
-        "several maps give the tempo of the whole song; the last one counts");
-  }
-  if (segment.marked_loop && !usable_marked_loop(segment)) {
-    song.warnings.push_back(fmt::format(
-        "the loop marked in {} is shorter than 50ms or not within the audio, and is not used",
-        segment.name.text()));
-  }
-  maps.push_back(std::move(sources.own));
-  drop_overruled_cues(maps, tags, song);
-  if (!song.files.empty() && !sources.tempo.bpm && !tags.timing && !sources.options.no_analysis() &&
-      std::ranges::none_of(maps, &MapFile::gives_tempo)) {
-    tags.timing = listen(sources, context, song);
-  }
-  segment.score =
-      std::make_shared<const Score>(build_score(sources.tempo, std::move(maps), std::move(tags)));
+std::optional<std::filesystem::path> sheet_beside(const Song& song, Listings& listings) {
+  const auto beside = [&](std::filesystem::path file) {
+    return listings.find(file.replace_extension(".csv"));
+  };
+  const auto sheet = beside(song.path);
+  return sheet || song.files.size() != 1 ? sheet : beside(song.files.front().path);
 }
 
 Song open_song(const v1::Load& load, const ImportContext& context, Opening opening,
-               Listening listening) {
-  Song song{{"clock", nullptr}};
+               Listening listening, Listings& listings) {
+  Song song{.segment = {"clock", nullptr}, .path = load.path()};
   ScoreSources sources = score_sources(load);
   sources.listening = listening;
+  const bool is_chart = !load.path().empty() && !is_audio(song.path);
   if (!load.path().empty()) {
-    song.segment.name = as_utf8(std::filesystem::path(load.path()).stem().string());
+    song.segment.name = as_utf8(song.path.stem().string());
     song.segment.length = {};
-    if (is_audio(load.path())) {
-      song.files = {{"", load.path()}};
-    } else {
-      song.files = audio_of_chart(load);
-      if (song.segment.name.text() == "notes") {  // As in every Clone Hero folder.
-        const auto chart = std::filesystem::absolute(load.path()).lexically_normal();
-        song.title = as_utf8(chart.parent_path().filename().string());
-      }
-      sources.maps.insert(sources.maps.begin(), load.path());
+    song.files = is_chart ? audio_of_chart(load, listings) : std::vector<StemFile>{{"", song.path}};
+    // A table or a project that is played by its name is the sheet, or what that was made from.
+    if (load.maps().empty() && (!is_chart || kind_by_name(song.path) != FileKind::other)) {
+      sources.sheet = sheet_beside(song, listings).value_or("");
     }
+  }
+  if (is_chart) {
+    sources.maps.insert(sources.maps.begin(), song.path);
   }
   for (const StemFile& file : song.files) {
-    const auto audio = open_audio(file.path, context, opening);
-    song.segment.length = std::max(song.segment.length, audio->length());
-    song.segment.stems.push_back({file.name, audio});
-    if (std::string fault = opening != Opening::when_near ? audio->take_fault() : "";
-        !fault.empty()) {
-      song.warnings.push_back(std::move(fault));
-    }
+    open_stem(file, context, opening, song);
   }
-  read_score(std::move(sources), context, song);
+  read_score_and_sheet(std::move(sources), context, listings, song);
+  if (is_chart) {
+    name_after_chart(song.path, song);
+  }
+  warn_of_silent_parts(song);
   return song;
 }
 
@@ -248,22 +218,6 @@ void apply_loop(const v1::Load& load, Song& song) {
   if (loop.has_start() || loop.has_end()) {
     segment.marked_loop = segment.loop;
   }
-}
-
-void warn_of_silent_parts(Song& song) {
-  if (song.files.empty()) {
-    return;
-  }
-  if (song.segment.length == SongTime::zero()) {
-    song.warnings.emplace_back(file_error(song.files.front().path, "it holds no audio").what());
-    return;
-  }
-  if (!song.segment.score->tempo && !song.was_listened_to) {
-    song.warnings.push_back(
-        fmt::format("{} has no tempo, so it has no beats or bars; give one with --bpm",
-                    song.segment.name.text()));
-  }
-  warn_of_unheard_cues(song);
 }
 
 }  // namespace beatd

@@ -92,6 +92,7 @@ void AudioFile::decode_in_order(const std::stop_token& stop) try {
     decoded_ += frames;
     more = frames == kDecodeFrames;
     finished_ = !more;
+    damage_ = decoder_->damage();
   }
 } catch (const Error& error) {
   const std::scoped_lock lock(mutex_);
@@ -154,12 +155,16 @@ std::int64_t AudioFile::scratch_bytes() const {
 
 std::string AudioFile::take_fault() const {
   const std::scoped_lock lock(mutex_);
-  const bool is_short = finished_ && (format_.truncated || decoded_ < format_.frames.value_or(0));
-  return is_short && !std::exchange(fault_told_, true)
-             ? file_error(path_, "the file is truncated or damaged; it plays up to " +
-                                     words::format_clock(to_seconds(rate().duration(decoded_))))
-                   .what()
-             : "";
+  const bool is_short = format_.truncated || decoded_ < format_.frames.value_or(0);
+  if (!finished_ || (!is_short && damage_.empty()) || std::exchange(fault_told_, true)) {
+    return {};
+  }
+  const std::string end =
+      "it plays up to " + words::format_clock(to_seconds(rate().duration(decoded_)));
+  return file_error(path_, damage_.empty() ? "the file is truncated or damaged; " + end
+                           : is_short      ? damage_ + "; " + end
+                                           : damage_)
+      .what();
 }
 
 FrameCount AudioFile::read_stereo(FrameCount first, std::span<float> stereo) const try {

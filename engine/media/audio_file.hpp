@@ -52,6 +52,7 @@ class AudioFile {
   mutable std::mutex mutex_;  ///< For the rest. It is never held while a disk is waited for.
   mutable std::condition_variable_any progress_;
   std::string obstacle_;  ///< Why decoding does not go on.
+  std::string damage_;
   bool gave_up_ = false;
   mutable bool fault_told_ = false;
   FrameCount decoded_ = 0;

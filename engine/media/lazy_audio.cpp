@@ -59,6 +59,7 @@ LazyAudio::LazyAudio(std::filesystem::path path, std::int64_t version, Decoding 
     throw file_error(path_, "it holds no audio");
   }
   rate_ = format.rate;
+  remark_ = format.remark.empty() ? "" : file_error(path_, format.remark).what();
   if (format.frames && *format.frames < format.rate.frames(kForever / 2)) {
     length_ = format.rate.duration(*format.frames);
   }

@@ -29,6 +29,8 @@ class LazyAudio final : public Recording {
                           std::span<float> right) const override;
   void wake() const override;
   void rest() const override;
+  /// What the user should know of how it is played, with the file's name; or empty.
+  [[nodiscard]] const std::string& remark() const { return remark_; }
 
  private:
   std::shared_ptr<const AudioFile> open_file() const;
@@ -36,6 +38,7 @@ class LazyAudio final : public Recording {
   std::filesystem::path path_;
   std::int64_t version_;
   Decoding decoding_;
+  std::string remark_;
   mutable std::atomic<SampleRate> rate_;
 
   mutable std::mutex opening_;  ///< Held while the file is opened.

@@ -50,8 +50,13 @@ void restore_edits(const std::string& id, const v1::SavedPlayer::Edits& saved, L
       still(saved.cues_were() == hash_of_cues(*fresh->score), "new cues")) {
     library.revise(with_cues(*fresh, edited.cues), &Library::Revision::before_cues);
   }
+  // Files of version 1 may hold the repair of a grid that began with the first sample at its tag.
+  const bool was_tagged =
+      fresh->tagged_bpm &&
+      saved.grid_was() == hash_of_grid({TempoMap{*fresh->tagged_bpm}, fresh->score->meters, {}});
   if (saved.has_grid_was() &&
-      still(fresh->awaits_beats || saved.grid_was() == hash_of_grid(*fresh->score), "a new grid")) {
+      still(fresh->awaits_beats || was_tagged || saved.grid_was() == hash_of_grid(*fresh->score),
+            "a new grid")) {
     Segment repaired =
         with_score(*fresh, {edited.tempo, edited.meters, library.segment(id)->score->cues});
     repaired.awaits_beats.reset();
@@ -169,6 +174,27 @@ Controls controls_of(const v1::SavedPlayer& saved, const Show& show) {
   return controls;
 }
 
+v1::SavedPlayer with_present_names(v1::SavedPlayer saved, const Show& show) {
+  const auto present = [&](const std::string& name) {
+    const auto former = show.former_names.find(name);
+    return former == show.former_names.end() || show.segments.contains(name) ? name
+                                                                             : former->second;
+  };
+  const auto rename_keys = [&](auto& by_segment) {
+    for (const auto& [name, value] : std::exchange(by_segment, {})) {
+      by_segment[present(name)] = value;
+    }
+  };
+  saved.set_state(present(saved.state()));
+  saved.set_segment(present(saved.segment()));
+  if (saved.has_cursor()) {
+    saved.mutable_cursor()->set_item(present(saved.cursor().item()));
+  }
+  rename_keys(*saved.mutable_edits());
+  rename_keys(*saved.mutable_last_left_seconds());
+  return saved;
+}
+
 void save_player(PlayerModel player, Frame frame, v1::SavedPlayer& saved) {
   const Origin& origin = *player.show().origin;
   const Controls& controls = player.controls;
@@ -228,8 +254,9 @@ void save(const Conductor& conductor, v1::SavedShow& show) {
   }
 }
 
-Bookmark bookmark_of(const v1::SavedPlayer& saved, std::shared_ptr<const Show> show,
+Bookmark bookmark_of(const v1::SavedPlayer& stored, std::shared_ptr<const Show> show,
                      std::vector<std::string>& warnings) {
+  const v1::SavedPlayer saved = with_present_names(stored, *show);
   check_gain(saved.gain());
   Bookmark bookmark{.library = Library{std::move(show)},
                     .gain = saved.gain(),

@@ -3,13 +3,11 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -23,17 +21,6 @@
 #include "beatd/platform.hpp"
 
 namespace beatd::platform {
-
-namespace {
-
-std::vector<char*> as_arguments(const std::vector<std::string>& words) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  return arguments;
-}
-
-}  // namespace
 
 File create_private_file(const std::filesystem::path& path) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -102,52 +89,6 @@ bool take_reload_signal() {
   static const auto previous = std::signal(SIGHUP, [](int /*signal*/) { signalled = true; });
   static_cast<void>(previous);
   return signalled.exchange(false);
-}
-
-int run_program(const std::vector<std::string>& words, std::string* output) {
-  const std::vector<char*> arguments = as_arguments(words);
-  // It inherits none of a game's files, and none of its blocked signals.
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  const File printed{output != nullptr ? fdopen(memfd_create("output", MFD_CLOEXEC), "rb")
-                                       : nullptr};
-  if (printed) {
-    posix_spawn_file_actions_adddup2(&files, fileno(printed.get()), STDOUT_FILENO);
-  }
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  pid_t child = 0;
-  const int failure =
-      posix_spawnp(&child, arguments[0], &files, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  int status = 0;
-  while (failure == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (printed && seek(printed.get(), 0)) {
-    for (int byte = 0; (byte = std::fgetc(printed.get())) != EOF;) {
-      *output += static_cast<char>(byte);
-    }
-  }
-  return failure != 0 ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-std::error_code become(const std::vector<std::string>& words) {
-  // Sound libraries open devices and sockets that would otherwise stay open.
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
-    if (const int descriptor = std::stoi(entry.path().filename()); descriptor > STDERR_FILENO) {
-      fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    }
-  }
-  const std::vector<char*> arguments = as_arguments(words);
-  execv(arguments[0], arguments.data());
-  return {errno, std::generic_category()};
 }
 
 void end_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }

@@ -96,6 +96,12 @@ int run_program(const std::vector<std::string>& words, std::string* /*output*/) 
   return code == 127 ? -1 : code;  // The shell did not find it.
 }
 
+std::unique_ptr<PipedProgram> start_program(const std::vector<std::string>& /*words*/) {
+  return nullptr;
+}
+
+bool is_on_path(const std::string& /*program*/) { return false; }
+
 std::error_code become(const std::vector<std::string>& /*words*/) {
   return std::make_error_code(std::errc::function_not_supported);
 }

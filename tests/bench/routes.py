@@ -75,7 +75,8 @@ def measure(title, name, folder, busy=0, more_env={}):
     stray = numpy.percentile(abs(wrong - median), 90)
     lost = record["silent_frames"]
     print(
-        f"{title}: blocks of {status.block_frames}, latency {status.device_latency_ns / 1e6:.0f} ms, "
+        f"{title}: blocks of {status.block_frames}, "
+        f"latency {status.device_latency_ns / 1e6:.0f} ms, "
         f"{status.dropouts} dropouts, {status.rate_error_ppm:+.0f} ppm, first sound after "
         f"{first_sound:.0f} ms; beats arrive with {jitter(late):.0f} µs of jitter, and "
         f"{numpy.percentile(abs(late - numpy.median(late)), 99):.0f} µs at p99"

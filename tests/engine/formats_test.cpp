@@ -1,52 +1,16 @@
 #include "fuzz/targets.hpp"
-#include "import/map_reading.hpp"
 #include "input/files.hpp"
 #include "support/folder.hpp"
+#include "support/samples.hpp"
 #include "support/stage.hpp"
 
 namespace beatd::test {
 namespace {
 
-const std::filesystem::path kSamples = BEATD_SOURCE_DIR "/tests/samples";
-
-Score sample(const std::string& name, const MapOptions& options = {},
-             const TempoOptions& tempo = {}) {
-  return build_score(tempo, {read_map(kSamples / name, options)});
-}
-
-Score typed(std::string_view text, const MapOptions& options = {}) {
-  return build_score({}, {read_map_bytes(text, options)});
-}
-
-std::string cue_list(const Score& score) {
-  std::string listed;
-  for (const Cue& each : score.cues.all()) {
-    listed +=
-        fmt::format("{}@{:g}+{:g} ", each.name, to_seconds(each.time), to_seconds(each.duration));
-  }
-  return listed;
-}
-
-std::string quarter_list(const Score& score, int count) {
-  std::string listed;
-  for (int quarter = 0; quarter < count; ++quarter) {
-    listed += fmt::format("{:.4g} ", to_seconds(score.tempo->time_of(Quarters{1.0 * quarter})));
-  }
-  return listed;
-}
-
-std::string meter_list(const Score& score) {
-  std::string listed;
-  for (const MeterSection& section : score.meters.sections()) {
-    listed += fmt::format("{}@{:g} ", section.meter.name(), section.quarter.count);
-  }
-  return listed;
-}
-
 TEST(MarkerTables, OfEveryToolGiveTheSameCues) {
-  for (const char* name :
-       {"table/reaper.csv", "table/reaper-bars.csv", "table/audacity.txt", "table/audition.csv",
-        "table/premiere.csv", "table/unreal.csv", "table/typed.csv", "json/unreal.json"}) {
+  for (const char* name : {"table/reaper.csv", "table/reaper-bars.csv", "table/audacity.txt",
+                           "table/audition.csv", "table/premiere.csv", "table/unreal.csv",
+                           "table/typed.csv", "table/chapters.txt", "json/unreal.json"}) {
     EXPECT_EQ(cue_list(sample(name, {.scale = {.fps = FrameRate{50}}}, {.bpm = 120})),
               "sword@1.5+0 Chorus@8+8 剑 é@66.2+0 ")
         << name;
@@ -80,6 +44,65 @@ TEST(MarkerTables, AreReadAsTheirHeadingsSay) {
 TEST(MarkerTables, DoNotTakeRowsForTitlesSilently) {
   EXPECT_EQ(cue_list(typed("0:00 A\n0:30 B, 2\n1:00\tC\n")), "A@0+0 B, 2@30+0 C@60+0 ");
   EXPECT_EQ(read_map_bytes("sword 1.2\naxe,2.4\nbow,3.5\n", {}).warnings.at(0).line, 1);
+}
+
+TEST(MarkerTables, WithTwoPlausibleReadingsAreRefused) {
+  for (const auto& [text, cause] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"Cue,Time,Timecode\na,3,00:00:02:12\n", "--time-column"},
+           {"Cue,Time,Trigger\na,3,00:00:02:12\n", "--time-column"},
+           {"Cue,Position,Time\na,1:06,3\n", "--time-column"},
+           {"Cue,Start,Time\na,5,5\nb,9,2\n", "--time-column"},
+           {"Fixture,Channel\nPar,12\nSpot,14\n", "--time-column"},
+           {"1,Intro\n2,Verse\n3,Chorus\n", "numbers of the rows"},
+           {"0.5,1,0,0\n1.5,0,1,0\n", "several columns"},
+           {"1000\n0100\n0010\n0000\n", "no cues"},
+           {"4\n0\n2\n", "whole numbers"},
+           {"1 0 0 1\n0 1 1 0\n", "no cues"},
+           {"First song 3:20\nSecond song 2:55\n", "lengths"},
+           {"name,time\n", "gives no cues"},
+           {"[]", "gives no cues"},
+           {"WEBVTT\n", "gives no cues"}}) {
+    EXPECT_THAT(error_of([&, table = text] { typed(table, {.scale = {.fps = FrameRate{}}}); }),
+                HasSubstr(cause))
+        << text;
+  }
+}
+
+TEST(MarkerTables, WithOneReadingAreTakenAndDescribed) {
+  for (const char* text :
+       {"01. 0:02 a\n02. 0:08 b\n", "1) a - 0:02\n2) b – 0:08\n", "1 0:02 a\n2 0:08 b\n",
+        "- (0:02) a\n- (0:08) b\n", "a    0:02\nb    0:08\n", "1,a,0:02\n2,b,0:08\n",
+        "2.0 a\n8.0 b\n", "Naam;Tijd\na;0:02\nb;0:08\n", "name,s,ms\na,2,2000\nb,8,8000\n"}) {
+    EXPECT_EQ(cue_list(typed(text)), "a@2+0 b@8+0 ") << text;
+  }
+  const MapFile chosen =
+      read_map_bytes("Cue,Time,When (ms)\na,3,2000\n", {.time_column = "WHEN (ms)"});
+  EXPECT_EQ(cue_list(build_score({}, {chosen})), "a@2+0 ");
+  EXPECT_EQ(chosen.reading, "'Cue' is name, 'When (ms)' is time; plain numbers are milliseconds");
+  EXPECT_EQ(cue_list(typed("time,bpm,Remarks\nbar 1,120,checked\n")), "");
+}
+
+TEST(ForeignFormats, AreNamedWithWhatToBringInstead) {
+  using namespace std::string_view_literals;
+  for (const auto& [bytes, name] : std::initializer_list<std::pair<std::string_view, const char*>>{
+           {"FLhd\6\0\0\0"sv, "FL Studio"},
+           {"PK\3\4\0\0xl/workbook.xml"sv, "Excel"},
+           {"PK\3\4\0\0a [Hard].osu"sv, ".osz"},
+           {"PMAI\0\0"sv, "Rekordbox"},
+           {"SMF2CLIP\0"sv, "MIDI 2.0"},
+           {"\x91\0\2\xF3 1,2"sv, "binary file"},
+           {"a\0,\0001\0"sv, "--encoding utf-16le"},
+           {R"({"_version":"2.0.0","_notes":[{"_time":4}]})", "beats-from-0"},
+           {"title=a\nt=120\n--\n0000|00|--\n1000|00|--\n", "K-Shoot"},
+           {"#PLAYLEVEL 3\n#WAV01 a.wav\n#00111:0101\n", "BMS"},
+           {"<?xml version='1.0'?><!DOCTYPE fcpxml><fcpxml/>", "Final Cut"},
+           {"<?xml version='1.0'?><marks><m t='1'/></marks>", "of the kind 'marks'"}}) {
+    EXPECT_THAT(error_of([file = bytes] { typed(file); }), HasSubstr(name));
+  }
+}
+
+TEST(BeatLists, WithNoFirstBeatAreAPickup) {
+  EXPECT_EQ(quarter_list(build_score({}, {read_beat_list("0.5 2\n1 3\n1.5 4\n", {})}), 1), "2 ");
 }
 
 TEST(BeatLists, AreReadAsSpreadsheetsSaveThem) {

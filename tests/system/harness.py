@@ -1,5 +1,6 @@
 """Starts real beatd processes on private endpoints, for system tests and benchmarks."""
 
+import array
 import contextlib
 import json
 import os
@@ -67,6 +68,12 @@ def write_clicks(path, rate, period, count, floor=0):
         out.setparams((1, 2, rate, 0, "NONE", ""))
         out.writeframes((b"\xff\x7f" + floor.to_bytes(2, "little") * (period - 1)) * count)
     return path
+
+
+def rendered_left(path):
+    """The left channel of what `beatd render --out` wrote."""
+    data = path.read_bytes()
+    return array.array("f", data[data.index(b"data") + 8 :])[::2]
 
 
 class Daemon:

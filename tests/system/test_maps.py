@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 import numpy as np
-from harness import ROOT, Case, json_lines, run, write_clicks
+from harness import ROOT, Case, json_lines, rendered_left, run, write_clicks
 
 SAMPLES = ROOT / "tests" / "samples"
 
@@ -63,13 +63,13 @@ class Maps(Case):
             song, out = self.folder / "song.mp3", self.folder / "out.wav"
             subprocess.run(["lame", "--quiet", *options, clicks, song], check=True)
             self.render(song, "--bpm", 120, "--out", out)
-            data = out.read_bytes()
-            left = np.frombuffer(data[data.index(b"data") + 8 :], "<f4")[::2]
+            left = np.array(rendered_left(out))
             with self.subTest(options):
                 self.assertEqual(list(np.flatnonzero(left > 0.5)), list(range(0, 960000, 24000)))
 
     def test_every_input_written_as_a_show_means_the_same(self):
-        for folder in "table json pro_tools osu stepmania chart beats midi chunks".split():
+        folders = "table json pro_tools osu stepmania chart beats midi chunks"
+        for folder in f"{folders} reaper live edl subtitles lyrics cue_sheet".split():
             for sample in (SAMPLES / folder).iterdir():
                 options = ["--fps", 50, *(["--bpm", 120] if "bars" in sample.name else [])]
                 show = self.folder / f"{folder}-{sample.name}.toml"
@@ -88,7 +88,7 @@ class Maps(Case):
 
 
 def rounded(report):
-    text = json.dumps({**report, "file": "", "sample_rate": 0})
+    text = json.dumps({**report, "file": "", "sample_rate": 0, "difficulties": []}, sort_keys=True)
     return json.loads(text, parse_float=lambda x: round(float(x), 6))
 
 

@@ -89,6 +89,8 @@ Ticket Client::load(const SongOptions& song, const When& when) {
   options.mutable_notes()->Add(settings.notes.begin(), settings.notes.end());
   options.set_ignore_tags(settings.ignore_tags);
   options.set_no_analysis(settings.no_analysis);
+  options.set_difficulty(settings.difficulty);
+  options.set_time_column(settings.time_column);
   if (song.bpm) {
     load.set_bpm(*song.bpm);
   }

@@ -56,6 +56,15 @@ struct Region {
   [[nodiscard]] SongTime length() const { return end - start; }
 };
 
+/// What a song selector shows.
+struct About {
+  std::string title{};
+  std::string artist{};
+  std::optional<SongTime> preview{};
+  std::vector<std::string> difficulties{};
+  std::string difficulty{};  ///< The one that was read.
+};
+
 /// A piece of music that a player can play. Without stems it is a silent clock.
 struct Segment {
   Name name;
@@ -73,6 +82,8 @@ struct Segment {
     std::optional<Meter> meter;
   };
   std::optional<Hints> awaits_beats{};
+  std::optional<double> tagged_bpm{};  ///< Set if a tag is all that gives its tempo.
+  About about{};
 
   [[nodiscard]] SongTime end() const { return std::min(exit, length); }
 

@@ -86,6 +86,19 @@ bool user_may_read(UserId user, const std::filesystem::path& path);
 /// Runs a program to its end, and returns its exit status; -1 if it could not be started.
 /// The first word is a path, or a name to look for on PATH. `output` gets its standard output.
 int run_program(const std::vector<std::string>& words, std::string* output = nullptr);
+/// A program whose output is read while it runs. It is killed when this is destroyed.
+class PipedProgram {
+ public:
+  virtual ~PipedProgram() = default;
+
+  [[nodiscard]] virtual std::FILE* output() = 0;
+  /// Waits for its end, once its output has ended. Returns the start of its standard error, which
+  /// is not empty if it failed.
+  virtual std::string finish() = 0;
+};
+/// Null if it could not be started.
+std::unique_ptr<PipedProgram> start_program(const std::vector<std::string>& words);
+bool is_on_path(const std::string& program);
 /// Turns this process into another program, with only its standard streams still open. It returns
 /// only on failure.
 std::error_code become(const std::vector<std::string>& words);

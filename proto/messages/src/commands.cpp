@@ -58,6 +58,8 @@ void read_map_options(Words& words, v1::MapOptions& options) {
   options.set_rate(words.option("--map-rate").value_or(""));
   options.set_start(words.option("--map-start").value_or(""));
   options.set_encoding(words.option("--encoding").value_or(""));
+  options.set_time_column(words.option("--time-column").value_or(""));
+  options.set_difficulty(words.option("--difficulty").value_or(""));
   while (const auto track = words.option("--notes")) {
     options.add_notes(*track);
   }

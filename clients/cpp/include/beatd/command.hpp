@@ -53,6 +53,8 @@ struct MapSettings {
   std::vector<std::string> notes{};
   bool ignore_tags = false;
   bool no_analysis = false;
+  std::string difficulty{};
+  std::string time_column{};
 };
 
 /// What to load. Paths are on the daemon's machine; with no path, `bpm` is a silent clock.

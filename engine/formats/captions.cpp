@@ -1,0 +1,183 @@
+// Timed text: SRT and WebVTT subtitles, and LRC lyrics. Each text names a span.
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "formats/formats.hpp"
+#include "formats/lines.hpp"
+
+namespace beatd {
+namespace {
+
+/// Without markup such as `<i>`, `<00:12.50>` and `{\an8}`, and with WebVTT's escapes undone.
+std::string plain_text(std::string_view text) {
+  constexpr std::size_t kLongestTag = 200;
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kEscapes{{{"&amp;", "&"},
+                                                                                   {"&lt;", "<"},
+                                                                                   {"&gt;", ">"},
+                                                                                   {"&nbsp;", " "},
+                                                                                   {"&lrm;", ""},
+                                                                                   {"&rlm;", ""}}};
+  std::string plain;
+  while (!text.empty()) {
+    const bool opens =
+        (text[0] == '<' && text.size() > 1 && text[1] != ' ') || text.starts_with("{\\");
+    const std::size_t close = opens ? text.substr(0, kLongestTag).find(text[0] == '<' ? '>' : '}')
+                                    : std::string_view::npos;
+    const auto* escape = std::ranges::find_if(
+        kEscapes, [&](const auto& each) { return text.starts_with(each.first); });
+    if (close != std::string_view::npos) {
+      text.remove_prefix(close + 1);
+    } else if (escape != kEscapes.end()) {
+      plain += escape->second;
+      text.remove_prefix(escape->first.size());
+    } else {
+      plain += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return std::string(words::trim(plain));
+}
+
+void add_caption(CueMark cue, std::string_view text, MapFile& map) {
+  if (text.starts_with("<v ") && text.find('>') != std::string_view::npos) {
+    cue.payload["voice"] = words::trim(text.substr(3, text.find('>') - 3));
+  }
+  cue.name = as_cue_name(cue.payload["text"] = plain_text(text));
+  map.add(std::move(cue));
+}
+
+SongTime caption_time(std::string_view word) {
+  std::string text(words::trim(word));
+  std::ranges::replace(text, ',', '.');
+  if (text.find(':') == std::string::npos) {
+    throw Error(fmt::format("'{}' is not a time such as 00:01:06.272", words::printable(word)));
+  }
+  return song_time(words::parse_seconds(text));
+}
+
+class SubtitleReader {
+ public:
+  explicit SubtitleReader(bool is_vtt)
+      : is_vtt_(is_vtt), map_{.format = is_vtt ? "WebVTT subtitles" : "SRT subtitles"} {}
+
+  void read(std::string_view line, std::size_t number) {
+    const bool starts_block = number > std::exchange(last_line_, number) + 1;
+    if (const auto arrow = line.find("-->");
+        arrow != std::string_view::npos && line.find_first_of("0123456789") == 0) {
+      // The line just above is this one's number or identifier.
+      if (!starts_block && !lines_.empty() &&
+          (last_started_block_ || words::to_number(lines_.back()))) {
+        lines_.pop_back();
+      }
+      close();
+      const std::string_view rest = words::trim(line.substr(arrow + 3));
+      open_ = {.name = {},
+               .at = caption_time(line.substr(0, arrow)),
+               .end = caption_time(rest.substr(0, rest.find_first_of(" \t"))),
+               .line = number};
+    } else if (is_vtt_ && starts_block) {  // A comment, a style or an identifier.
+      close();
+    } else if (last_started_block_ && !lines_.empty() && words::to_number(lines_.back()) &&
+               line.find_first_of("0123456789") == 0 && line.find(':') != std::string_view::npos) {
+      throw Error("this should be two times with --> between them");
+    } else {
+      lines_.push_back(line);
+    }
+    last_started_block_ = starts_block;
+  }
+
+  MapFile finish() {
+    close();
+    return std::move(map_);
+  }
+
+ private:
+  void close() {
+    std::string text;
+    for (const std::string_view line : std::exchange(lines_, {})) {
+      text.append(text.empty() ? "" : "\n").append(line);
+    }
+    if (auto cue = std::exchange(open_, {})) {
+      add_caption(std::move(*cue), text, map_);
+    }
+  }
+
+  bool is_vtt_;
+  MapFile map_;
+  std::optional<CueMark> open_;
+  std::vector<std::string_view> lines_;
+  std::size_t last_line_ = 0;
+  bool last_started_block_ = false;
+};
+
+struct Lyric {
+  SongTime time;
+  std::string_view text;
+  std::size_t line;
+};
+
+/// `01:06.27`, which some programs write as `01:06:27`.
+SongTime lyric_time(std::string_view stamp) {
+  std::string text(stamp);
+  if (std::ranges::count(text, ':') == 2 && text.find_first_of(".,") == std::string::npos) {
+    text[text.rfind(':')] = '.';
+  }
+  return caption_time(text);
+}
+
+}  // namespace
+
+MapFile read_subtitles(std::string_view text, const MapOptions& /*options*/) {
+  SubtitleReader reader(words::lower(words::trim(text).substr(0, 6)) == "webvtt");
+  for_each_line(text,
+                [&](std::string_view line, std::size_t number) { reader.read(line, number); });
+  return reader.finish();
+}
+
+MapFile read_lyrics(std::string_view text, const MapOptions& options) {
+  MapFile map{.format = "LRC lyrics"};
+  std::vector<Lyric> lyrics;
+  double offset = 0;  // Seconds by which the words come earlier.
+  for_each_line(text, [&](std::string_view line, std::size_t number) {
+    const std::size_t first = lyrics.size();
+    while (line.starts_with('[') && line.find_first_of("0123456789") == 1 &&
+           line.find(']') != std::string_view::npos) {
+      const auto [stamp, rest] = split_once(line.substr(1), ']');
+      lyrics.push_back({lyric_time(stamp), {}, number});
+      check_mark_count(lyrics.size());
+      line = rest;
+    }
+    for (Lyric& lyric : std::span(lyrics).subspan(first)) {
+      lyric.text = line;
+    }
+    if (lyrics.size() > first) {
+      return;
+    }
+    const auto [tag, value] = split_once(line.substr(0, line.rfind(']')), ':');
+    if (const std::string key = words::lower(tag); key == "[offset" && !value.empty()) {
+      offset = need_number(value.substr(value[0] == '+' ? 1 : 0), "in milliseconds") / 1000;
+    } else if (key == "[ti" || key == "[ar") {
+      (key == "[ti" ? map.about.title : map.about.artist) = value;
+    } else if (line[0] != '[' && line[0] != '#') {
+      map.warn("this line has no time, and is left out", number);
+    }
+  });
+  std::ranges::stable_sort(lyrics, {}, &Lyric::time);
+  const SongTime early = words::checked_song_time(offset);
+  for (const Lyric& lyric : lyrics) {
+    // A line lasts until the next, which may be empty, and the last until the song ends.
+    const auto next = std::ranges::upper_bound(lyrics, lyric.time, {}, &Lyric::time);
+    const SongTime start = lyric.time - early;
+    const SongTime end = next != lyrics.end()             ? next->time - early
+                         : options.song_length < kForever ? std::max(start, options.song_length)
+                                                          : start;
+    if (!lyric.text.empty()) {
+      add_caption({.name = {}, .at = start, .end = end, .line = lyric.line}, lyric.text, map);
+    }
+  }
+  return map;
+}
+
+}  // namespace beatd

@@ -1,0 +1,14 @@
+REM GENRE Score
+PERFORMER "The Blades"
+TITLE "Duel"
+FILE "the duel.wav" WAVE
+  TRACK 01 AUDIO
+    TITLE "sword"
+    INDEX 01 00:00:00
+  TRACK 02 AUDIO
+    TITLE "剑 é"
+    PERFORMER "Ann"
+    INDEX 00 00:07:00
+    INDEX 01 00:08:15
+  TRACK 03 AUDIO
+    INDEX 01 01:06:00
