@@ -123,6 +123,20 @@ void name_after_chart(const std::filesystem::path& chart, Song& song) {
   song.segment.name = usable ? as_cue_name(title) : song.other_name;
 }
 
+void choose_sheet(ScoreSources& sources, Listings& listings, Song& song) {
+  const auto sheet = sheet_beside(song, listings);
+  const auto is_named = [&](const std::filesystem::path& map) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(map, *sheet, ignored);
+  };
+  if (sheet && sources.maps.empty()) {
+    sources.sheet = *sheet;
+  } else if (sheet && std::ranges::none_of(sources.maps, is_named)) {
+    song.warnings.emplace_back(
+        file_error(*sheet, "it is not used, since other maps are named; add it with --map").what());
+  }
+}
+
 /// A sheet that nobody named must not keep its song from playing.
 void read_score_and_sheet(ScoreSources sources, const ImportContext& context, Listings& listings,
                           Song& song) {
@@ -188,8 +202,8 @@ Song open_song(const v1::Load& load, const ImportContext& context, Opening openi
     song.segment.length = {};
     song.files = is_chart ? audio_of_chart(load, listings) : std::vector<StemFile>{{"", song.path}};
     // A table or a project that is played by its name is the sheet, or what that was made from.
-    if (load.maps().empty() && (!is_chart || kind_by_name(song.path) != FileKind::other)) {
-      sources.sheet = sheet_beside(song, listings).value_or("");
+    if (!is_chart || kind_by_name(song.path) != FileKind::other) {
+      choose_sheet(sources, listings, song);
     }
   }
   if (is_chart) {

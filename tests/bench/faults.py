@@ -7,7 +7,7 @@ import time
 
 import numpy
 import zmq
-from harness import BIN, Event, daemon, process, receive_until
+from harness import BIN, Event, daemon, eventually, process, receive_until
 from measures import jitter, megabytes, output_of, spread
 from sound_servers import jack_server, pulse_server
 from table import row, under
@@ -32,6 +32,9 @@ def outages(folder):
             events = stack.enter_context(beatd.subscribe("status/", "beat/"))
             for last in (False, False, True):
                 time.sleep(3)
+                # An idle PulseAudio can take longer than that to start.
+                eventually(lambda: beatd.status().device_running)
+                time.sleep(0.5)
                 while events.poll(0):
                     events.recv_multipart()
                 server.send_signal(how)

@@ -15,6 +15,7 @@ import zmq
 from bridges import link, midi, osc
 from faults import neighbours, outages
 from games import calls, duel
+from formats import folders, projects
 from harness import BIN, REAL_SONG, Request, daemon, process, run, write_clicks
 from listening import beats, chords, pitch, tempos
 from load import commands, crowd, launch, playing, requests, subscribers
@@ -136,7 +137,7 @@ def maps(folder):
 
 
 def main():
-    others = (show, library, sync, scale, maps, osc, midi, link, calls, duel)
+    others = (show, library, sync, scale, maps, projects, folders, osc, midi, link, calls, duel)
     others += (beats, tempos, pitch, chords, soak, routes, busy, traces)
     benchmarks = {each.__name__: each for each in TABLE + others}
     if unknown := set(sys.argv[1:]) - set(benchmarks):

@@ -53,7 +53,9 @@ class CueSheets(Songs):
         self.assertEqual(self.render(sheet, "cue/")[0], [("hit", 1)])
         bars = self.write("bars.csv", "hit,bar 2\n")
         self.assert_fails_with(run("beatd", "render", song, "--map", bars), "not a guess")
-        self.assertEqual(self.render(song, "cue/", "--map", bars, "--bpm", 120)[0], [("hit", 2)])
+        cues, log = self.render(song, "cue/", "--map", bars, "--bpm", 120)
+        self.assertEqual(cues, [("hit", 2)])
+        self.assertIn("a.csv: it is not used", log)
 
     def test_a_song_plays_without_a_sheet_that_cannot_be_used(self):
         self.audio("a.wav")
