@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(beatd VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BEATD_BUILD_DAEMON "Build beatd itself, which needs the audio libraries" ${PROJECT_IS_TOP_LEVEL})

@@ -2,8 +2,10 @@ ARG RELEASE=13
 
 FROM debian:${RELEASE}-slim AS build
 WORKDIR /src
-COPY scripts/install scripts/packages.txt scripts/
-RUN scripts/install build deb
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+COPY scripts/install scripts/toolchain scripts/packages.txt scripts/
+RUN scripts/install build deb && scripts/toolchain /opt/toolchain
+ENV PATH=/opt/toolchain/bin:$PATH
 COPY . .
 RUN scripts/build && cpack --config build/CPackConfig.cmake -B /deb
 

@@ -13,8 +13,20 @@ set_target_properties(beatd_cpp PROPERTIES OUTPUT_NAME beatd-client EXPORT_NAME 
 
 install(TARGETS beatd_c beatd_cpp EXPORT beatd INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY core/include/ clients/cpp/include/ clients/c/include/ TYPE INCLUDE)
+
+# The programs take their C++ runtime with them, unless it is the system's own.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+set(runtime_folder ${CMAKE_INSTALL_LIBDIR}/beatd)
+if(IS_ABSOLUTE "${runtime}")
+  file(REAL_PATH "${runtime}" runtime)
+  if(NOT runtime MATCHES "^/(usr/)?lib")
+    install(FILES "${runtime}" DESTINATION ${runtime_folder} RENAME libstdc++.so.6)
+  endif()
+endif()
 foreach(program beatd beatctl beatbridge)
   if(TARGET ${program})
+    set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../${runtime_folder}")
     install(TARGETS ${program})
   endif()
 endforeach()

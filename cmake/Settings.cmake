@@ -1,4 +1,12 @@
-set(CMAKE_CXX_STANDARD 20)
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "beatd needs GCC 16 or Clang 22, and ${CMAKE_CXX_COMPILER} is version "
+    "${CMAKE_CXX_COMPILER_VERSION}. See scripts/toolchain.")
+endif()
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -22,8 +30,6 @@ if(CCACHE)
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Werror=switch -fno-semantic-interposition)
-# GCC 12 warns falsely about std::string concatenation (its bug 105329).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(BEATD_SANITIZE)
   add_compile_options(-fsanitize=${BEATD_SANITIZE} -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -29,8 +29,7 @@ void add_offset(CLI::App& app, const std::string& name, Nanoseconds& offset,
 void add_shared_options(CLI::App& app, Options& options) {
   app.add_option("--endpoint", options.endpoint,
                  "The daemon's control endpoint; $BEATD_ENDPOINT or tcp://127.0.0.1:17441");
-  app.add_flag_callback(
-      "--json", [&options] { options.json = true; }, "Print JSON lines");
+  app.add_flag_callback("--json", [&options] { options.json = true; }, "Print JSON lines");
 }
 
 int run(int argc, char** argv) {

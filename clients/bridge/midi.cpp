@@ -67,8 +67,7 @@ class MidiTimecode {
     const auto position = cueing_.music.position_at(soon, player_);
     const Nanoseconds rest =
         position && !position->segment.empty() ? follow(*position, soon) : 20ms;
-    cueing_.agenda.add(
-        soon - kPreparation + rest, [this] { step(); }, Agenda::Timing::rough);
+    cueing_.agenda.add(soon - kPreparation + rest, [this] { step(); }, Agenda::Timing::rough);
   }
 
   /// Returns how long there is nothing to do.

@@ -8,6 +8,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # It stays loaded when an editor unloads it, since its network thread lives on.
   target_link_options(beatd_c PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
+  # A game has already loaded the C++ runtime of its player's machine, which may be older than ours.
+  target_link_options(beatd_c PRIVATE -static-libstdc++)
 endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   set_target_properties(beatd_c PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,57 +1,3 @@
-export class Beatd {
-    /**
-     * Connects, syncs clocks and reconnects by itself.
-     * @param {{url?: string, token?: string}} [options] By default, the bridge that served this module.
-     */
-    constructor({ url, token }?: {
-        url?: string;
-        token?: string;
-    });
-    /** Whether the bridge takes commands from this page. */
-    mayCommand: boolean;
-    /** @type {Health | null} Null while there is no bridge. */
-    health: Health | null;
-    /** How far this page's idea of the bridge's clock can be out; null with no bridge. */
-    get uncertaintyMs(): number;
-    /**
-     * @param {string} topic Such as "beat/main/" or "cue/main/sword/".
-     * @param {(event: MusicEvent) => void} callback
-     * @param {SubscribeOptions} [options]
-     * @returns {() => void} Ends the subscription.
-     */
-    on(topic: string, callback: (event: MusicEvent) => void, options?: SubscribeOptions): () => void;
-    /**
-     * What is heard now, with no round trip. Null while there is no daemon.
-     * @returns {Position | null}
-     */
-    position(player?: string, time?: number): Position | null;
-    /**
-     * @param {number} time Of the input, such as a DOM event's timeStamp.
-     * @param {Record<string, number>} [windows] Names and their widths in milliseconds.
-     * @returns {Promise<Judgement | null>}
-     */
-    judge(time: number, topic?: string, windows?: Record<string, number>): Promise<Judgement | null>;
-    /**
-     * @param {string} topic
-     * @param {number} windowMs Up to 20,000.
-     * @returns {Promise<MusicEvent[]>}
-     */
-    upcoming(topic: string, windowMs: number): Promise<MusicEvent[]>;
-    /**
-     * @param {string} command In beatctl's words, such as "state combat --at bar".
-     * @returns {Promise<Receipt>}
-     */
-    send(command: string): Promise<Receipt>;
-    /**
-     * Any request of the protocol. Times in it and in its result are on the bridge's clock.
-     * @param {string} type
-     * @param {object} [fields]
-     * @returns {Promise<any>}
-     */
-    request(type: string, fields?: object): Promise<any>;
-    close(): void;
-    #private;
-}
 export type Position = {
     state: "stopped" | "playing" | "paused";
     segment: string;
@@ -145,3 +91,57 @@ export type CoursePoint = {
     position: Position;
     beats_per_second: number;
 };
+export declare class Beatd {
+    #private;
+    /** Whether the bridge takes commands from this page. */
+    mayCommand: boolean;
+    /** @type {Health | null} Null while there is no bridge. */
+    health: Health | null;
+    /**
+     * Connects, syncs clocks and reconnects by itself.
+     * @param {{url?: string, token?: string}} [options] By default, the bridge that served this module.
+     */
+    constructor({ url, token }?: {
+        url?: string;
+        token?: string;
+    });
+    /** How far this page's idea of the bridge's clock can be out; null with no bridge. */
+    get uncertaintyMs(): number | null;
+    /**
+     * @param {string} topic Such as "beat/main/" or "cue/main/sword/".
+     * @param {(event: MusicEvent) => void} callback
+     * @param {SubscribeOptions} [options]
+     * @returns {() => void} Ends the subscription.
+     */
+    on(topic: string, callback: (event: MusicEvent) => void, options?: SubscribeOptions): () => void;
+    /**
+     * What is heard now, with no round trip. Null while there is no daemon.
+     * @returns {Position | null}
+     */
+    position(player?: string, time?: number): Position | null;
+    /**
+     * @param {number} time Of the input, such as a DOM event's timeStamp.
+     * @param {Record<string, number>} [windows] Names and their widths in milliseconds.
+     * @returns {Promise<Judgement | null>}
+     */
+    judge(time: number, topic?: string, windows?: Record<string, number>): Promise<Judgement | null>;
+    /**
+     * @param {string} topic
+     * @param {number} windowMs Up to 20,000.
+     * @returns {Promise<MusicEvent[]>}
+     */
+    upcoming(topic: string, windowMs: number): Promise<MusicEvent[]>;
+    /**
+     * @param {string} command In beatctl's words, such as "state combat --at bar".
+     * @returns {Promise<Receipt>}
+     */
+    send(command: string): Promise<Receipt>;
+    /**
+     * Any request of the protocol. Times in it and in its result are on the bridge's clock.
+     * @param {string} type
+     * @param {object} [fields]
+     * @returns {Promise<any>}
+     */
+    request(type: string, fields?: object): Promise<any>;
+    close(): void;
+}

@@ -210,8 +210,7 @@ std::string labels_text(const Segment& segment, std::optional<double> until) {
   const Score& score = *segment.score;
   std::string text;
   const auto add = [&](SongTime start, SongTime end, std::string label) {
-    std::ranges::replace_if(
-        label, [](unsigned char c) { return c < ' '; }, ' ');
+    std::ranges::replace_if(label, [](unsigned char c) { return c < ' '; }, ' ');
     text += fmt::format("{:.6f}\t{:.6f}\t{}\n", to_seconds(start), to_seconds(end), label);
   };
   for (const Cue& cue : score.cues.all()) {

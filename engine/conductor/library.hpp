@@ -33,7 +33,7 @@ class Library {
   }
 
   /// Puts a new version of a segment in its place. `edited` names the part that a command changed.
-  void revise(Segment next, std::shared_ptr<const Score> Revision::*edited = nullptr) {
+  void revise(Segment next, std::shared_ptr<const Score> Revision::* edited = nullptr) {
     const std::string& id = next.name.text();
     auto revisions = std::make_shared<Revisions>(*revisions_);
     Revision& revision = (*revisions)[id];

@@ -161,9 +161,9 @@ void Performance::drop_replaced(OrderId id, const Order& order) {
   }
   drop_if(
       [&](const Waiting& other) {
-        return other.id < id && std::ranges::any_of(order.steps, [&](const Step& step) {
-                 return replaces(step, *other.order);
-               });
+        return other.id < id &&
+               std::ranges::any_of(
+                   order.steps, [&](const Step& step) { return replaces(step, *other.order); });
       },
       replaced_by(id, order));
 }

@@ -200,8 +200,7 @@ MapFile read_midi(std::string_view bytes, const MapOptions& options) {
   for (auto& [tick, name] : song.markers) {
     map.add(CueMark{.name = std::move(name), .at = division.place(tick)});
   }
-  add_midi_notes(
-      song.tracks, [&](double tick) { return division.place(tick); }, options, map);
+  add_midi_notes(song.tracks, [&](double tick) { return division.place(tick); }, options, map);
   return map;
 }
 

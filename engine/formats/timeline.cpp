@@ -124,9 +124,8 @@ TempoMap tempo_from_events(double start, double opening_bpm, std::vector<TimingE
     }
     event.quarter += event.kind == stop ? kBeside : event.kind == delay ? -kBeside : 0;
   }
-  std::ranges::stable_sort(events, {}, [](const TimingEvent& event) {
-    return std::pair{event.quarter, event.kind};
-  });
+  std::ranges::stable_sort(
+      events, {}, [](const TimingEvent& event) { return std::pair{event.quarter, event.kind}; });
   for (const TimingEvent& event : events) {
     opening_bpm = event.kind == bpm && event.quarter <= 0 ? event.value : opening_bpm;
   }

@@ -48,8 +48,10 @@ std::vector<StemFile> find_audio_of(const MapFile& chart, Listings& listings) {
       return {{"", *path}};
     }
   }
-  const auto namesake = song_named(lower_stem(chart.path), chart.path, listings);
-  return namesake ? std::vector<StemFile>{{"", *namesake}} : stems;
+  if (const auto namesake = song_named(lower_stem(chart.path), chart.path, listings)) {
+    return {{"", *namesake}};
+  }
+  return {};
 }
 
 std::string missing_audio_of(const MapFile& chart) {

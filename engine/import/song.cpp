@@ -200,7 +200,8 @@ Song open_song(const v1::Load& load, const ImportContext& context, Opening openi
   if (!load.path().empty()) {
     song.segment.name = as_utf8(song.path.stem().string());
     song.segment.length = {};
-    song.files = is_chart ? audio_of_chart(load, listings) : std::vector<StemFile>{{"", song.path}};
+    song.files =
+        is_chart ? audio_of_chart(load, listings) : std::vector(1, StemFile{"", song.path});
     // A table or a project that is played by its name is the sheet, or what that was made from.
     if (!is_chart || kind_by_name(song.path) != FileKind::other) {
       choose_sheet(sources, listings, song);

@@ -145,8 +145,7 @@ class FfmpegDecoder final : public Decoder {
     const std::size_t count =
         raw_.empty() ? 0 : std::fread(raw_.data(), sizeof(float), raw_.size(), program_->output());
     // One NaN would spread through the resampler and the whole mix.
-    std::ranges::replace_if(
-        raw_, [](float value) { return !(std::abs(value) <= FLT_MAX); }, 0);
+    std::ranges::replace_if(raw_, [](float value) { return !(std::abs(value) <= FLT_MAX); }, 0);
     return static_cast<FrameCount>(count / channels_);
   }
 

@@ -69,7 +69,7 @@ bool seek(std::FILE* file, std::int64_t offset) { return fseeko(file, offset, SE
 bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fileno(file)) == 0; }
 
 std::int64_t version_of(std::FILE* file) {
-  struct stat facts {};
+  struct stat facts{};
   fstat(fileno(file), &facts);
   return std::int64_t{facts.st_mtim.tv_sec} * 1'000'000'000 + facts.st_mtim.tv_nsec + facts.st_size;
 }

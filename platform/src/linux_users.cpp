@@ -105,7 +105,7 @@ bool user_may_read(UserId user, const std::filesystem::path& path) {
   std::filesystem::path so_far;
   for (const std::filesystem::path& part : path) {
     so_far /= part;
-    struct stat facts {};
+    struct stat facts{};
     if (stat(so_far.c_str(), &facts) != 0) {
       return true;
     }

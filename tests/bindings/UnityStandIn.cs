@@ -12,7 +12,9 @@ namespace UnityEngine {
   public class DefaultExecutionOrder : Attribute {
     public DefaultExecutionOrder(int order) {}
   }
-  public static class Application { public static string streamingAssetsPath => "."; }
+  public static class Application {
+    public static string streamingAssetsPath => ".";
+  }
   public static class Time {
     public static double realtimeSinceStartupAsDouble => Beatd.Client.Now - 123;
     public static float unscaledDeltaTime => 0.002f;

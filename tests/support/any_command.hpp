@@ -268,22 +268,11 @@ class AnyCommand {
       {"stop", 5},
       {"seek", 16, [this] { return place(); }},
       {"loop", 10,
-       [this] {
-         return of({"on", "off", "off", "0.2s to 0.8s", "bar 1 to bar 2", "0.5s to 1s"});
-       }},
+       [this] { return of({"on", "off", "off", "0.2s to 0.8s", "bar 1 to bar 2", "0.5s to 1s"}); }},
       {"speed", 10,
-       [this] {
-         return of({"0.25", "0.5", "1", "1", "1.37", "2", "4"}).append(over());
-       },
-       true},
-      {"gain", 3,
-       [this] {
-         return of({"0.5", "1"}).append(over());
-       }},
-      {"load", 8,
-       [this] {
-         return load().append(of({"", "", "", " --paused"}));
-       }},
+       [this] { return of({"0.25", "0.5", "1", "1", "1.37", "2", "4"}).append(over()); }, true},
+      {"gain", 3, [this] { return of({"0.5", "1"}).append(over()); }},
+      {"load", 8, [this] { return load().append(of({"", "", "", " --paused"})); }},
       {"state", 36,
        [this] {
          return of({"a", "a", "b", "b", "c", "combat", "fill", "clock", "extra", "list", "inner",
@@ -293,19 +282,9 @@ class AnyCommand {
       {"next", 8},
       {"previous", 4},
       {"restart", 4, [] { return ""; }, true},
-      {"stinger", 16,
-       [this] {
-         return of({"whoosh", "whoosh", "hit"});
-       }},
-      {"layer", 3,
-       [this] {
-         return "drums " + of({"0", "1"}).append(over());
-       }},
-      {"param", 5,
-       [this] {
-         return "danger " + of({"0", "0.7", "1"}).append(over());
-       },
-       true},
+      {"stinger", 16, [this] { return of({"whoosh", "whoosh", "hit"}); }},
+      {"layer", 3, [this] { return "drums " + of({"0", "1"}).append(over()); }},
+      {"param", 5, [this] { return "danger " + of({"0", "0.7", "1"}).append(over()); }, true},
       {"add-cue", 12,
        [this] {
          return cue_name()
@@ -315,23 +294,14 @@ class AnyCommand {
              .append(segment());
        }},
       {"remove-cue", 10, [this] { return cue_name().append(segment()); }},
-      {"nudge", 2,
-       [this] {
-         return of({"20ms", "-35ms"});
-       }},
+      {"nudge", 2, [this] { return of({"20ms", "-35ms"}); }},
       {"half", 1},
       {"double", 1},
       {"downbeat", 2},
-      {"remove-player", 3,
-       [this] {
-         return of({"two", "three", "main"});
-       }},
+      {"remove-player", 3, [this] { return of({"two", "three", "main"}); }},
       {"reload", 8},
       {"batch", 12, [this] { return batch(); }},
-      {"cancel", 14,
-       [this] {
-         return of({"1", "1", "2", "3"});
-       }},
+      {"cancel", 14, [this] { return of({"1", "1", "2", "3"}); }},
       // These are the daemon's own, so an engine must refuse them and go on.
       {"latency", 1, [] { return "10ms"; }},
       {"click", 1, [] { return "on"; }},

@@ -57,7 +57,8 @@ class Packages(Case):
         self.write("game.cpp", CPP)
         self.write(
             "CMakeLists.txt",
-            f"cmake_minimum_required(VERSION 3.25)\nproject(game CXX)\n{lines}\n"
+            f"cmake_minimum_required(VERSION 4.4)\nproject(game CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
+            f"{lines}\n"
             "add_executable(game game.cpp)\ntarget_link_libraries(game PRIVATE beatd::client)",
         )
         self.shell("cmake", "-B", "out", "-G", "Ninja", *options)
@@ -85,6 +86,9 @@ class Packages(Case):
         self.shell(ROOT / "scripts/bundle", "first")
         bundle = (self.folder / "first").rename(self.folder / "my game")
         self.assertRegex(self.shell("ldd", bundle / "beatd"), "my game/libzmq")
+        self.assertRegex(self.shell("ldd", bundle / "beatd"), "my game/libstdc")
+        needs = self.shell("patchelf", "--print-needed", bundle / "libbeatd.so")
+        self.assertNotIn("libstdc", needs)
         self.assertTrue((bundle / "licences/libsndfile1.txt").exists())
         source = shutil.copytree(ROOT / "clients/python", self.folder / "source")
         self.shell(

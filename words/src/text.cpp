@@ -128,8 +128,7 @@ std::string printable(std::string_view text) {
     --length;  // Never inside a UTF-8 character.
   }
   std::string shown(text.substr(0, length));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
   return length < text.size() ? shown + "..." : shown;
 }
 

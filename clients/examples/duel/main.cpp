@@ -30,16 +30,14 @@ class Duel {
       const auto aim = [this, &weapon](const beatd::Event& cue) {
         scene.swings[cue.id] = {&weapon, cue.local_time};
       };
-      attacks_.push_back(
-          music.on(std::string("cue/main/attack/") + weapon.name,
-                   {.lead = weapon.charge,
-                    .on_retime = aim,
-                    .on_hold =
-                        [this, &weapon](const beatd::Event& cue) {
-                          scene.swings[cue.id] = {&weapon, {}, true};
-                        },
-                    .on_cancel = [this](const beatd::Event& cue) { scene.swings.erase(cue.id); }},
-                   aim));
+      attacks_.push_back(music.on(
+          std::string("cue/main/attack/") + weapon.name,
+          {.lead = weapon.charge,
+           .on_retime = aim,
+           .on_hold = [this, &weapon](
+                          const beatd::Event& cue) { scene.swings[cue.id] = {&weapon, {}, true}; },
+           .on_cancel = [this](const beatd::Event& cue) { scene.swings.erase(cue.id); }},
+          aim));
     }
   }
 

@@ -132,7 +132,7 @@ std::string describe(const v1::Event& event) {
   for (const float value : event.values()) {
     text += fmt::format("  {:.4g}", value);
   }
-  for (const auto& [key, value] : std::map(event.payload().begin(), event.payload().end())) {
+  for (const auto& [key, value] : Payload(event.payload().begin(), event.payload().end())) {
     text += fmt::format("  {}={}", words::printable(key), words::printable(value));
   }
   if (event.revision() != v1::Event::NONE) {
@@ -201,8 +201,8 @@ std::string describe(const v1::Catalogue& catalogue) {
   for (const auto& stinger : catalogue.stingers()) {
     list("stinger", stinger);
   }
-  for (const auto& [name, value] :
-       std::map(catalogue.parameters().begin(), catalogue.parameters().end())) {
+  for (const auto& [name, value] : std::map<std::string, double>(catalogue.parameters().begin(),
+                                                                 catalogue.parameters().end())) {
     text += fmt::format("param    {} = {:g}\n", words::printable(name), value);
   }
   return text.empty() ? "nothing is loaded" : std::string(words::trim(text));
