@@ -40,7 +40,8 @@ int run(int argc, char** argv) {
   Options options;
   add_shared_options(app, options);
   std::function<void(const Options&)> action;
-  const auto add = [&](const std::string& name, const std::string& help, auto chosen) -> CLI::App& {
+  const auto add = [&](const std::string& name, const std::string& help,
+                       const auto& chosen) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help);
     add_shared_options(command, options);
     command.footer(std::string{})->callback([&action, chosen] { action = chosen; });

@@ -15,9 +15,9 @@ std::string without_port(std::string_view host) {
 }
 
 bool is_address(std::string_view host) {
-  return !host.empty() && host.find_first_not_of(host.find(':') != std::string_view::npos
-                                                     ? "0123456789abcdef:."
-                                                     : "0123456789.") == std::string_view::npos;
+  return !host.empty() &&
+         host.find_first_not_of(host.contains(':') ? "0123456789abcdef:." : "0123456789.") ==
+             std::string_view::npos;
 }
 
 bool is_listed(const std::vector<std::string>& list, std::string_view wanted) {

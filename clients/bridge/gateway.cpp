@@ -156,8 +156,7 @@ Gateway::Later Gateway::handle(const std::string& type, const Json& request) {
   } else if (type == "follow") {
     const std::string player = text_at(request, "player", "main");
     std::erase(followed_, player);
-    if (followed_.size() >= kMostFollowed || player.empty() ||
-        player.find('/') != std::string::npos) {
+    if (followed_.size() >= kMostFollowed || player.empty() || player.contains('/')) {
       throw Error("a connection can follow up to 8 players, by their names");
     }
     followed_.push_back(player);

@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #include "beatd/error.hpp"
 #include "beatd/platform.hpp"
@@ -28,7 +29,7 @@ std::vector<std::string> midi_inputs(jack_client_t* client) {
   const std::unique_ptr<const char*, void (*)(void*)> ports(
       jack_get_ports(client, nullptr, JACK_DEFAULT_MIDI_TYPE, JackPortIsInput), jack_free);
   std::vector<std::string> names;
-  for (const char** port = ports.get(); port != nullptr && *port != nullptr; ++port) {
+  for (const char* const* port = ports.get(); port != nullptr && *port != nullptr; ++port) {
     names.emplace_back(*port);
   }
   return names;
@@ -100,8 +101,7 @@ class JackMidiPort final : public MidiPort {
   void connect() {
     for (const std::string& name :
          peer_.empty() ? std::vector<std::string>{} : midi_inputs(client_.get())) {
-      if (jack_port_connected(port_) == 0 &&
-          words::lower(name).find(words::lower(peer_)) != std::string::npos) {
+      if (jack_port_connected(port_) == 0 && words::lower(name).contains(words::lower(peer_))) {
         jack_connect(client_.get(), jack_port_name(port_), name.c_str());
       }
     }
@@ -130,7 +130,7 @@ class JackMidiPort final : public MidiPort {
     for (Queued next{}; jack_ringbuffer_peek(queue_.get(), reinterpret_cast<char*>(&next),
                                              sizeof next) == sizeof next;) {
       const FrameCount wanted = clock_->rate.frames(next.leaves_at - start) - latency_;
-      if (wanted >= frames) {
+      if (std::cmp_greater_equal(wanted, frames)) {
         return;
       }
       frame = std::max(frame, wanted);

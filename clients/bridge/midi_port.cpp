@@ -57,7 +57,7 @@ class SystemMidiPort final : public MidiPort {
   /// An interface that was unplugged comes back as a new port.
   void look_for_port() {
     for (unsigned index = 0; index < midi_->getPortCount(); ++index) {
-      if (words::lower(midi_->getPortName(index)).find(name_) != std::string::npos) {
+      if (words::lower(midi_->getPortName(index)).contains(name_)) {
         if (!midi_->isPortOpen()) {
           midi_->openPort(index, "out");
         }

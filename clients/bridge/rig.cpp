@@ -42,9 +42,8 @@ void read_output(const Section& section, std::vector<std::string> keys, OutputSe
   section.allow(keys);
   section.read("offset", output.offset, parse_offset);
   section.read("player", output.player, [](const std::string& name) {
-    return name.empty() || name.find('/') != std::string::npos
-               ? throw Error("this is not the name of a player")
-               : name;
+    return name.empty() || name.contains('/') ? throw Error("this is not the name of a player")
+                                              : name;
   });
 }
 
@@ -187,8 +186,7 @@ WebSettings read_web(const Section& section) {
 }  // namespace
 
 std::string HostPort::text() const {
-  return fmt::format(fmt::runtime(host.find(':') != std::string::npos ? "[{}]:{}" : "{}:{}"), host,
-                     port);
+  return fmt::format(fmt::runtime(host.contains(':') ? "[{}]:{}" : "{}:{}"), host, port);
 }
 
 HostPort parse_host_port(std::string_view text, int default_port) {

@@ -1,5 +1,7 @@
 #include "bridge/web_json.hpp"
 
+#include <algorithm>
+
 #include "beatd/words/text.hpp"
 
 namespace beatd::bridge {
@@ -132,7 +134,7 @@ Json course_of(const Client& client, const std::string& player) {
     }
   }
   std::ranges::sort(times);
-  times.erase(std::unique(times.begin(), times.end()), times.end());
+  times.erase(std::ranges::unique(times).begin(), times.end());
   times.resize(std::min(times.size(), kMostPoints));
   Json course = Json::array();
   for (const ClientTime time : times) {

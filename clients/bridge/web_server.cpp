@@ -103,7 +103,7 @@ class WebServer::Service {
     info.gid = info.uid = -1;
     info.max_http_header_data = kLongestRequest;  // Other local servers' cookies come here too.
     info.options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND |
-                   (at.host.find(':') == std::string::npos ? LWS_SERVER_OPTION_DISABLE_IPV6 : 0);
+                   (!at.host.contains(':') ? LWS_SERVER_OPTION_DISABLE_IPV6 : 0);
     context_.reset(lws_create_context(&info));
     lws_vhost* host = context_ ? lws_create_vhost(context_.get(), &info) : nullptr;
     if (host == nullptr) {
@@ -185,7 +185,8 @@ class WebServer::Service {
 
   int receive(lws* socket, std::string_view part) {
     auto& [gateway, incoming] = sockets_.at(socket);
-    if ((incoming += part).size() > kLongestRequest) {
+    incoming += part;
+    if (incoming.size() > kLongestRequest) {
       lws_close_reason(socket, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, nullptr, 0);
       return -1;
     }

@@ -1,5 +1,6 @@
 #include "beatd/feature.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace beatd {
@@ -65,9 +66,8 @@ Reading Feature::read(std::size_t row, double speed) const {
     reading.values.back() /= static_cast<float>(speed);
     reading.label = pitch_name(first) + std::to_string(std::lround(first) / 12 - 1);
   } else if (kind == FeatureKind::chroma) {
-    std::rotate(reading.values.begin(),
-                reading.values.end() - pitch_class(semitones) % std::ssize(stored),
-                reading.values.end());
+    std::ranges::rotate(reading.values,
+                        reading.values.end() - pitch_class(semitones) % std::ssize(stored));
   } else if (holds()) {
     reading.label =
         first < 0 ? "N" : pitch_name(first + semitones) + (reading.values.back() > 0 ? "m" : "");

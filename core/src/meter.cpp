@@ -38,7 +38,8 @@ Meter::Meter(int notes, int note_value) : Meter(usual_groups(notes, note_value),
 
 Meter::Meter(std::vector<int> groups, int note_value)
     : groups_(std::move(groups)), note_value_(note_value), offsets_{0} {
-  if (note_value < 1 || note_value > 64 || !std::has_single_bit(unsigned(note_value))) {
+  if (note_value < 1 || note_value > 64 ||
+      !std::has_single_bit(static_cast<unsigned>(note_value))) {
     throw Error("the lower number of a meter must be 1, 2, 4, 8, 16, 32 or 64");
   }
   check_notes(std::accumulate(groups_.begin(), groups_.end(), std::int64_t{0}));

@@ -77,8 +77,7 @@ class VoiceEvents {
     for (const auto& named : voice_.segment->score->features) {
       const auto& [name, feature] = named;
       // With no name it is the mix that is wanted, not each stem as well.
-      if (selector_.name.empty() ? name.find('.') != std::string::npos
-                                 : !selector_.matches_name(name)) {
+      if (selector_.name.empty() ? name.contains('.') : !selector_.matches_name(name)) {
         continue;
       }
       const auto number = static_cast<std::int64_t>(hash_of(name) & 0x7FFF'FFFF);

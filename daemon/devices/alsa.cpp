@@ -49,9 +49,9 @@ AlsaRoute::Plugin plugin_of(snd_pcm_t* pcm) {
   const std::size_t size = snd_output_buffer_string(output, &start);
   const std::string dump(start, size);
   snd_output_close(output);
-  return dump.find("PulseAudio") != std::string::npos ? AlsaRoute::Plugin::pulse
-         : dump.find("PipeWire") != std::string::npos ? AlsaRoute::Plugin::pipewire
-                                                      : AlsaRoute::Plugin::none;
+  return dump.contains("PulseAudio") ? AlsaRoute::Plugin::pulse
+         : dump.contains("PipeWire") ? AlsaRoute::Plugin::pipewire
+                                     : AlsaRoute::Plugin::none;
 }
 
 }  // namespace

@@ -82,9 +82,8 @@ std::optional<FoundDevice> find_by_whole_name(const std::string& name) {
 
 bool is_named_like(const std::string& name, const std::string& part) {
   // `sysdefault` is another device, which must not stand in unasked.
-  return words::lower(part) == kAlsaDefault
-             ? name == kAlsaDefault
-             : words::lower(name).find(words::lower(part)) != std::string::npos;
+  return words::lower(part) == kAlsaDefault ? name == kAlsaDefault
+                                            : words::lower(name).contains(words::lower(part));
 }
 
 /// The whole name of the listed device that is asked for.

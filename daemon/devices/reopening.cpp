@@ -41,7 +41,7 @@ std::string name_found_by_probe(const DeviceRequest& request) {
 
 std::shared_ptr<Device> try_to_start(DeviceRequest request, SampleRate rate) try {
   request.rate = rate.hertz;
-  std::shared_ptr<Device> device = start_device(request);
+  const std::shared_ptr<Device> device = start_device(request);
   return device->info().rate.hertz == rate.hertz ? device : nullptr;
 } catch (const Error&) {
   return nullptr;  // The probe will tell why.

@@ -67,9 +67,8 @@ class Survey {
   bool read_rate() {
     const auto take_server = [](pa_context* /*context*/, const pa_server_info* info, void* out) {
       if (info != nullptr) {
-        *static_cast<SoundServer*>(out) = {
-            std::string_view(info->server_name).find("PipeWire") != std::string_view::npos,
-            {static_cast<int>(info->sample_spec.rate)}};
+        *static_cast<SoundServer*>(out) = {std::string_view(info->server_name).contains("PipeWire"),
+                                           {static_cast<int>(info->sample_spec.rate)}};
       }
     };
     const auto take_sink = [](pa_context* /*context*/, const pa_sink_info* info, int /*end*/,

@@ -137,7 +137,7 @@ void Daemon::fade_out() {
     std::this_thread::sleep_until(
         steady_time(std::min(heard + config_.declick + 5ms, daemon_now() + kFadeOutLimit)));
   } catch (const Error&) {
-    // A full queue of commands is no reason to stay.
+    // Ignored: a full queue of commands is no reason to stay.
   }
 }
 

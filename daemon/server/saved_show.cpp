@@ -60,7 +60,7 @@ void hold_back(v1::SavedShow& show) {
     }
     return timed;
   };
-  waiting.erase(std::remove_if(waiting.begin(), waiting.end(), is_timed), waiting.end());
+  waiting.erase(std::ranges::remove_if(waiting, is_timed).begin(), waiting.end());
 }
 
 template <class Saved>

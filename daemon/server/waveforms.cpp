@@ -36,7 +36,7 @@ Waveform outline(const std::stop_token& stop, const std::vector<std::string>& pa
     try {
       add_peaks(*open_decoder(path), waveform.per_second, peaks, stop);
     } catch (const Error&) {
-      // The file has gone since it was loaded, and is drawn as silence.
+      // Ignored: the file has gone since it was loaded, and is drawn as silence.
     }
   }
   for (const float peak : peaks) {

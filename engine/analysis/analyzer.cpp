@@ -86,7 +86,7 @@ std::vector<Analyzer::Discovery> Analyzer::enrich(Plan& plan) {
 void Analyzer::forget_unused() {
   const std::scoped_lock lock(mutex_);
   std::erase_if(tasks_, [&](const auto& entry) {
-    Task& task = *entry.second;
+    const Task& task = *entry.second;
     return !task.done && task.used_in < plans_ && task.cancel.request_stop();
   });
   if (tasks_.size() > kResultsKept) {

@@ -55,7 +55,7 @@ std::string digest_of_file(const std::filesystem::path& path, const std::filesys
   std::string digest;
   if (!(std::ifstream(note) >> digest)) {
     digest = digest_of_pieces(path, kPieceBytes);
-    platform::replace_file(note, digest);
+    std::ignore = platform::replace_file(note, digest);
   }
   return digest;
 }
@@ -105,7 +105,8 @@ void BeatCache::write(const FoundBeats& found) const {
       {"follows_tag", found.follows_tag},
       {"length",
        found.length_seconds}}.dump();
-  platform::replace_file(file_, checksum_of(text) + text);
+  // A cache that cannot be written costs only time.
+  std::ignore = platform::replace_file(file_, checksum_of(text) + text);
 }
 
 }  // namespace beatd

@@ -25,7 +25,7 @@ BarPath best_bars(std::span<const double> gains, int length, double slip_cost) {
     const bool slips = *best - slip_cost > scores.back();
     before_downbeat.push_back(slips ? static_cast<std::size_t>(best - scores.begin()) : places - 1);
     const double downbeat = (slips ? *best - slip_cost : scores.back()) + gain;
-    std::shift_right(scores.begin(), scores.end(), 1);
+    std::ranges::shift_right(scores, 1);
     scores.front() = downbeat;
   }
   const auto best = std::ranges::max_element(scores);

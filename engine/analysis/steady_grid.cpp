@@ -135,7 +135,7 @@ bool leaves_for_good(std::span<const double> beats, Attacks attacks, SteadyGrid 
                ? 1
                : 0;
   };
-  const auto starts_away = [&](auto first, auto end) {
+  const auto starts_away = [&](const auto& first, const auto& end) {
     int count = 0;
     return std::any_of(first, end,
                        [&](double beat) { return (count += strays(beat)) > kMostStrays; });

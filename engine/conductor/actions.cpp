@@ -350,7 +350,7 @@ bool GiveBeats::is_for(const PlayerModel& player) const {
 }  // namespace action
 
 void perform(const Action& action, PlayerModel& player, const Moment& moment) {
-  Arrangement& arrangement = player.arrangement;
+  const Arrangement& arrangement = player.arrangement;
   const PlayerTime now = arrangement.time_at(moment.frame);
   player.extend_to(now);
   player.busy_at = moment.frame;

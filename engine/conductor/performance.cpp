@@ -265,7 +265,7 @@ void Performance::land_all(const Limit& limit, const AfterEach& after_each) {
       if (found == waiting_.end()) {
         continue;
       }
-      const Waiting waiting = *found;
+      const Waiting waiting = *found;  // NOLINT(performance-unnecessary-copy-initialization)
       waiting_.erase(found);
       const std::size_t others = waiting_.size();
       if (!after_each(waiting, land_or_drop(waiting, landing))) {

@@ -158,7 +158,7 @@ void PlaylistCursor::Level::jump_to(std::size_t index) {
 
 std::vector<std::size_t> PlaylistCursor::Level::shuffled(std::uint64_t round) const {
   std::vector<std::size_t> order(playlist->items.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   // Two items can only alternate.
   auto random = generator(progress.seed, order.size() > 2 ? round : 0);
   for (std::size_t left = order.size(); left > 1; --left) {

@@ -51,8 +51,7 @@ struct BeatList {
       if (fields.empty()) {
         return;
       }
-      if (beats.empty() &&
-          std::string_view("0123456789.-").find(fields[0][0]) == std::string::npos) {
+      if (beats.empty() && !std::string_view("0123456789.-").contains(fields[0][0])) {
         has_title = true;
         return;
       }

@@ -41,7 +41,7 @@ std::string plain_text(std::string_view text) {
 }
 
 void add_caption(CueMark cue, std::string_view text, MapFile& map) {
-  if (text.starts_with("<v ") && text.find('>') != std::string_view::npos) {
+  if (text.starts_with("<v ") && text.contains('>')) {
     cue.payload["voice"] = words::trim(text.substr(3, text.find('>') - 3));
   }
   cue.name = as_cue_name(cue.payload["text"] = plain_text(text));
@@ -51,7 +51,7 @@ void add_caption(CueMark cue, std::string_view text, MapFile& map) {
 SongTime caption_time(std::string_view word) {
   std::string text(words::trim(word));
   std::ranges::replace(text, ',', '.');
-  if (text.find(':') == std::string::npos) {
+  if (!text.contains(':')) {
     throw Error(fmt::format("'{}' is not a time such as 00:01:06.272", words::printable(word)));
   }
   return song_time(words::parse_seconds(text));
@@ -80,7 +80,7 @@ class SubtitleReader {
     } else if (is_vtt_ && starts_block) {  // A comment, a style or an identifier.
       close();
     } else if (last_started_block_ && !lines_.empty() && words::to_number(lines_.back()) &&
-               line.find_first_of("0123456789") == 0 && line.find(':') != std::string_view::npos) {
+               line.find_first_of("0123456789") == 0 && line.contains(':')) {
       throw Error("this should be two times with --> between them");
     } else {
       lines_.push_back(line);
@@ -142,8 +142,7 @@ MapFile read_lyrics(std::string_view text, const MapOptions& options) {
   double offset = 0;  // Seconds by which the words come earlier.
   for_each_line(text, [&](std::string_view line, std::size_t number) {
     const std::size_t first = lyrics.size();
-    while (line.starts_with('[') && line.find_first_of("0123456789") == 1 &&
-           line.find(']') != std::string_view::npos) {
+    while (line.starts_with('[') && line.find_first_of("0123456789") == 1 && line.contains(']')) {
       const auto [stamp, rest] = split_once(line.substr(1), ']');
       lyrics.push_back({lyric_time(stamp), {}, number});
       check_mark_count(lyrics.size());

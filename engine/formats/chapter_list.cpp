@@ -46,7 +46,7 @@ class ChapterLine {
 
   [[nodiscard]] bool has_time() const { return !times_.empty(); }
   [[nodiscard]] bool is_named_clock_time() const {
-    return has_time() && times_[0].find(':') != std::string_view::npos && !rest_.empty();
+    return has_time() && times_[0].contains(':') && !rest_.empty();
   }
   /// Start, end and name.
   [[nodiscard]] std::array<std::string, 3> cells() const {
@@ -76,7 +76,7 @@ class ChapterLine {
         break;
       }
       times_.insert(at_end ? times_.begin() : times_.end(), parts.begin(), parts.end());
-      signs = bare.find(':') != std::string_view::npos ? ":" : signs;  // As in `0:10 2.0 mix`.
+      signs = bare.contains(':') ? ":" : signs;  // As in `0:10 2.0 mix`.
       rest_ = without_dashes(rest_.substr(at_end ? 0 : whole.size(), rest_.size() - whole.size()),
                              at_end);
     }

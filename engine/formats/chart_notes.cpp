@@ -12,8 +12,7 @@ namespace {
 /// So that `Drums/Hard`, `drums hard` and `DrumsHard` are one.
 std::string letters_of(std::string_view name) {
   std::string letters = words::lower(name);
-  std::erase_if(letters,
-                [](char c) { return std::string_view(" /-_:").find(c) != std::string::npos; });
+  std::erase_if(letters, [](char c) { return std::string_view(" /-_:").contains(c); });
   return letters;
 }
 

@@ -18,7 +18,7 @@ class EdlReader {
     auto cells = words::split(line, ' ');
     std::erase(cells, "");
     if (lower.starts_with("fcm:") && scale_.fps) {
-      scale_.fps->drop = options_.scale.fps->drop || lower.find("non") == std::string::npos;
+      scale_.fps->drop = options_.scale.fps->drop || !lower.contains("non");
     } else if (cells.size() > 5 && is_timecode(cells[cells.size() - 2]) &&
                is_timecode(cells.back())) {
       record_in_ = cells[cells.size() - 2];

@@ -29,8 +29,7 @@ struct ForeignFormat {
   std::size_t offset = 0;
 
   [[nodiscard]] bool matches(std::string_view head) const {
-    return head.size() > offset && head.substr(offset).starts_with(start) &&
-           head.find(holds) != std::string_view::npos;
+    return head.size() > offset && head.substr(offset).starts_with(start) && head.contains(holds);
   }
   [[noreturn]] void refuse() const {
     throw Error(fmt::format("it is {}, which beatd does not read; {}", what, advice));
@@ -138,7 +137,7 @@ void refuse_any(std::span<const ForeignFormat> formats, std::string_view head) {
 void refuse_foreign_bytes(std::string_view bytes) { refuse_any(kBinaryFormats, bytes); }
 
 void refuse_foreign_text(std::string_view head, const MapOptions& options) {
-  const auto holds = [&](std::string_view part) { return head.find(part) != std::string::npos; };
+  const auto holds = [&](std::string_view part) { return head.contains(part); };
   if (head.starts_with('{') &&
       (holds("\"_notes\"") || holds("\"colornotes\"") ||
        (holds("\"_version\"") && holds("\"_time\""))) &&

@@ -57,7 +57,7 @@ class LiveSetReader {
  public:
   void read(const XmlElement& element) {
     std::string_view path = element.path;
-    if (path.find('/') == std::string_view::npos && path != "Ableton") {
+    if (!path.contains('/') && path != "Ableton") {
       refuse_xml(path);
     }
     if (!descend(path, "Ableton/LiveSet")) {

@@ -38,7 +38,7 @@ void pair_split_times(MarkerColumns& columns) {
   for (std::size_t index = 1; index < columns.size(); ++index) {
     const MarkerColumn& first = columns[index - 1];
     MarkerColumn& second = columns[index];
-    const bool names_beat = words::lower(second.heading).find("beat") != std::string::npos;
+    const bool names_beat = words::lower(second.heading).contains("beat");
     if (first.role == second.role &&
         (first.role == ColumnRole::time || first.role == ColumnRole::end) &&
         ((first.unit == TimeUnit::minutes && second.unit == TimeUnit::seconds) ||

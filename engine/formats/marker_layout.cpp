@@ -78,10 +78,11 @@ struct TableTop {
   }
 
   [[nodiscard]] bool numbers_its_rows() const {
-    double next = words::to_number(data().front().cell(0)).value_or(2);
-    return data().size() > 1 && next <= 1 && all(0, [&](std::string_view cell) {
+    double number = words::to_number(data().front().cell(0)).value_or(2) - 1;
+    return data().size() > 1 && number <= 0 && all(0, [&](std::string_view cell) {
+             number += 1;
              return all_digits(cell.substr(0, cell.size() - (cell.ends_with('.') ? 1 : 0))) &&
-                    words::to_number(cell) == next++;
+                    words::to_number(cell) == number;
            });
   }
 
@@ -224,8 +225,7 @@ TableTop& best_split(std::vector<TableTop>& tops) {
   const auto inside_times = [&](char separator) {
     return std::ranges::all_of(tops.back().rows, [&](const KeptRow& row) {
       return std::ranges::all_of(row.cells, [&](const std::string& cell) {
-        return cell.find(separator) == std::string::npos ||
-               (looks_like_time(cell) && row.cells.size() > 1);
+        return !cell.contains(separator) || (looks_like_time(cell) && row.cells.size() > 1);
       });
     });
   };

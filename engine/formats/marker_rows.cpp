@@ -64,7 +64,7 @@ TimeScale MarkerRows::scale_of(const TableRow& row) const {
       const double hertz = need_number(format.substr(0, format.size() - 2), "a sample rate");
       scale.rate = SampleRate{static_cast<int>(std::clamp(hertz, 1.0, 1e7))};
     }
-  } else if (format.find("fps") != std::string::npos && is_timecode(row.cell(time_))) {
+  } else if (format.contains("fps") && is_timecode(row.cell(time_))) {
     scale.fps =
         parse_frame_rate(format.substr(std::min(format.find_first_of("123456789"), format.size())));
   } else if (!format.empty() && !format.ends_with("cimal") && format != "dezimal") {
@@ -128,8 +128,7 @@ void MarkerRows::check_rival(const TableRow& row, std::size_t column, const Time
   const MarkerColumn& rival = columns_[column];
   const bool plausible =
       rival.role == ColumnRole::rival
-          ? looks_like_time(cell) &&
-                (rival.rank >= columns_[time_].rank || cell.find(':') != std::string_view::npos)
+          ? looks_like_time(cell) && (rival.rank >= columns_[time_].rank || cell.contains(':'))
           : is_timecode(cell) && words::to_number(row.cell(time_)) &&
                 options_.time_column.empty() && columns_[time_].unit == TimeUnit::unstated;
   const auto differs = [&] {

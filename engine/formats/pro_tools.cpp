@@ -119,7 +119,7 @@ MapFile read_pro_tools(std::string_view text, const MapOptions& options) {
     std::vector<std::string> cells = cut_cells(marker.text, headings);
     const std::string& place =
         cells[words::lower(cells[kUnits]) == "samples" ? kReference : kLocation];
-    cells[kUnits] = place.find('|') != std::string::npos ? place : at_line(marker.line, [&] {
+    cells[kUnits] = place.contains('|') ? place : at_line(marker.line, [&] {
       return fmt::format("{}s", to_seconds(session_time(place, session)));
     });
     rows.read({std::span(cells).subspan(kUnits), marker.line});

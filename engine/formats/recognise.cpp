@@ -63,7 +63,7 @@ TextReader reader_by_signature(const TextHead& head) {
   if (head.has_line("[song]") && (head.has_line("[synctrack]") || head.has_line("resolution"))) {
     return read_chart;
   }
-  if (head.text.find("#bpms:") != std::string::npos) {
+  if (head.text.contains("#bpms:")) {
     return read_stepmania;
   }
   if (head.has_line("session name:") && head.has_line("sample rate:")) {

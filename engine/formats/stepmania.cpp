@@ -73,7 +73,7 @@ class TagScanner {
   }
 
   /// Any other backslash is part of a Windows path.
-  static bool escapable(char c) { return std::string_view(":;#/\\").find(c) != std::string::npos; }
+  static bool escapable(char c) { return std::string_view(":;#/\\").contains(c); }
 
   std::string text_;
   std::size_t opened_at_ = 0;
@@ -148,7 +148,7 @@ void doubt_song_timing(const std::vector<SimfileTags>& groups, const SimfileTags
     try {
       const SimfileTags own = timing_tags(groups.front(), chart);
       differs = own != used && std::pair{start_of(own), timing_events(own)} != timing;
-    } catch (const Error&) {  // Its fault is reported if it is chosen.
+    } catch (const Error&) {  // Ignored: its fault is reported if it is chosen.
     }
     if (differs) {
       map.warn("a chart in it has a timing of its own, which is used only with --difficulty");

@@ -44,7 +44,7 @@ double timecode_seconds(std::string_view cell, const TimeScale& scale) {
   std::ranges::replace(text, ';', ':');
   const auto [counted, subframes] = split_once(text, '.');
   const auto parts = digit_groups(counted, ':');
-  const bool drop = fps.drop || cell.find(';') != std::string_view::npos;
+  const bool drop = fps.drop || cell.contains(';');
   if (drop && (fps.nominal % 30 != 0 || (!fps.slow && !fps.drop))) {
     throw Error(fmt::format("'{}' is drop-frame timecode, so --fps must be 29.97 or 59.94",
                             words::printable(cell)));
@@ -163,7 +163,7 @@ Quarters quarter_of_mark(const MeterMap& meters, const MarkPlace& place) {
 
 FrameRate parse_frame_rate(std::string_view text) {
   const std::string words = words::lower(with_decimal_point(words::trim(text)));
-  const auto has = [&](std::string_view word) { return words.find(word) != std::string::npos; };
+  const auto has = [&](std::string_view word) { return words.contains(word); };
   const double rate =
       words::to_number(words.substr(0, words.find_first_not_of("0123456789."))).value_or(0);
   const double nominal = std::round(rate);
@@ -239,7 +239,7 @@ MarkPlace parse_time_cell(std::string_view cell, const TimeScale& scale) {
   }
   if (std::ranges::count(cell, ':') < 3 &&
       std::ranges::all_of(cell, [](char c) { return is_digit(c) || c == ':' || c == '.'; }) &&
-      cell.find(':') != std::string_view::npos) {  // The usual case, without a copy.
+      cell.contains(':')) {  // The usual case, without a copy.
     return song_time(words::parse_seconds(cell));
   }
   const std::string text = with_decimal_point(cell);
@@ -249,8 +249,7 @@ MarkPlace parse_time_cell(std::string_view cell, const TimeScale& scale) {
   if (is_timecode(text)) {
     return words::checked_song_time(timecode_seconds(text, scale));
   }
-  if (const auto position =
-          text.find(':') == std::string::npos ? daw_position(cell) : std::nullopt) {
+  if (const auto position = !text.contains(':') ? daw_position(cell) : std::nullopt) {
     return *position;
   }
   if (constexpr std::string_view kWord = "quarter "; text.starts_with(kWord)) {

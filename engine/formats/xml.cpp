@@ -144,7 +144,7 @@ class XmlParser {
 }  // namespace
 
 std::string_view XmlElement::attribute(std::string_view name) const {
-  for (const char** each = attributes; *each != nullptr; each += 2) {
+  for (const char* const* each = attributes; *each != nullptr; each += 2) {
     if (each[0] == name) {
       return each[1];
     }

@@ -43,8 +43,9 @@ std::vector<StemFile> find_audio_of(const MapFile& chart, Listings& listings) {
   // The chart may name a folder on its maker's machine, or a file that has been converted since.
   const std::filesystem::path named = path_from(chart.path, chart.audio);
   for (const auto& place : {named, chart.path.parent_path() / named.filename()}) {
-    auto path = named.has_filename() ? listings.find(place) : std::nullopt;
-    if (path || (path = song_named(lower_stem(named), place, listings))) {
+    const auto file = named.has_filename() ? listings.find(place) : std::nullopt;
+    if (const auto path =
+            file.or_else([&] { return song_named(lower_stem(named), place, listings); })) {
       return {{"", *path}};
     }
   }

@@ -8,7 +8,7 @@ namespace beatd {
 FileKind kind_by_name(const std::filesystem::path& path) {
   const std::string ending = ending_of(path) + ' ';
   const auto among = [&](std::string_view endings) {
-    return ending.size() > 2 && endings.find(ending) != std::string_view::npos;
+    return ending.size() > 2 && endings.contains(ending);
   };
   if (among(".wav .bwf .w64 .rf64 .aif .aiff .aifc .caf .au .flac .ogg .oga .opus .mp3 .mp2 .m4a "
             ".m4b .aac .wma .mka .ac3 .ape .wv .spx ")) {

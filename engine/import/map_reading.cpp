@@ -94,9 +94,8 @@ void read_comment_tags(SampleRate rate, const MapOptions& options, MapFile& map)
 }
 
 void warn_of_garbled_names(MapFile& map) {
-  const auto garbled = std::ranges::find_if(map.cues, [](const CueMark& cue) {
-    return cue.name.find(kUndecodable) != std::string::npos;
-  });
+  const auto garbled = std::ranges::find_if(
+      map.cues, [](const CueMark& cue) { return cue.name.contains(kUndecodable); });
   if (garbled != map.cues.end()) {
     map.warn(fmt::format("'{}' has letters that could not be decoded; name the encoding, as in "
                          "--encoding macintosh or --encoding windows-1252",

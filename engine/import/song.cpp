@@ -119,7 +119,7 @@ void name_after_chart(const std::filesystem::path& chart, Song& song) {
   }
   const std::string& title = song.segment.about.title;
   const bool usable = !title.empty() && title != "*" && title.size() <= kLongestName &&
-                      title.find(kUndecodable) == std::string::npos;
+                      !title.contains(kUndecodable);
   song.segment.name = usable ? as_cue_name(title) : song.other_name;
 }
 

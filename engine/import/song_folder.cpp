@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 
 #include "beatd/words/text.hpp"
@@ -91,6 +92,7 @@ class FolderSorter {
 
   void add_charted_song(const std::vector<Chart>& charts) try {
     std::vector<Difficulty> versions;
+    versions.reserve(charts.size());
     for (const Chart& chart : charts) {
       versions.push_back({"", chart.version});
     }
@@ -107,8 +109,8 @@ class FolderSorter {
   /// among other songs, and so has only its video, its preview and copies of its song.
   [[nodiscard]] bool belongs_to_chart(const fs::path& file) const {
     return owns_folder_ || used_stems_.contains(lower_stem(file)) ||
-           (!charts_.empty() && (kind_by_name(file) == FileKind::video ||
-                                 lower_stem(file).find("preview") != std::string::npos));
+           (!charts_.empty() &&
+            (kind_by_name(file) == FileKind::video || lower_stem(file).contains("preview")));
   }
 
   const MapOptions& options_;
@@ -163,16 +165,13 @@ std::vector<ListedSong> songs_in(const fs::path& folder, const MapOptions& optio
   }
   std::map<std::string, ListedSong> in_order;
   for (auto& [parent, its_files] : by_folder) {
-    for (ListedSong& song : FolderSorter(options, listings, left_out).sort(std::move(its_files))) {
+    for (const ListedSong& song :
+         FolderSorter(options, listings, left_out).sort(std::move(its_files))) {
       in_order[natural_key(song.path)] = song;
     }
     check_song_count(in_order.size());
   }
-  std::vector<ListedSong> songs;
-  for (auto& [key, song] : in_order) {
-    songs.push_back(std::move(song));
-  }
-  return songs;
+  return in_order | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
 }
 
 }  // namespace beatd

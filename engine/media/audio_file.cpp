@@ -90,7 +90,7 @@ void AudioFile::decode_in_order(const std::stop_token& stop) try {
     const std::scoped_lock lock(mutex_);
     obstacle_.clear();
     decoded_ += frames;
-    more = frames == kDecodeFrames;
+    more = std::cmp_equal(frames, kDecodeFrames);
     finished_ = !more;
     damage_ = decoder_->damage();
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <fstream>
+#include <utility>
 
 #include "beatd/words/text.hpp"
 #include "input/files.hpp"
@@ -28,7 +29,7 @@ class FfmpegDecoder final : public Decoder {
                                    "FLAC or Ogg",
                                    kind.name));
     }
-    const auto holds = [&](const char* bytes) { return head.find(bytes) != std::string::npos; };
+    const auto holds = [&](const char* bytes) { return head.contains(bytes); };
     const bool states_delay = holds("\x56\xAA");  // Matroska's CodecDelay.
     const bool bare_aac =
         demuxer_ == "aac" || (demuxer_ == "matroska" && holds("A_AAC") && !states_delay);
@@ -62,7 +63,7 @@ class FfmpegDecoder final : public Decoder {
         std::min(std::ssize(stereo) / 2, format_.frames.value_or(INT64_MAX) - given_);
     const FrameCount frames = read_raw(wanted);
     const std::size_t right = channels_ - 1;
-    for (std::size_t frame = 0; frame < static_cast<std::size_t>(frames); ++frame) {
+    for (std::size_t frame = 0; std::cmp_less(frame, frames); ++frame) {
       stereo[2 * frame] = raw_[frame << right];
       stereo[2 * frame + 1] = raw_[(frame << right) + right];
     }
@@ -115,7 +116,7 @@ class FfmpegDecoder final : public Decoder {
     if (!read_header()) {
       drain();
       const std::string said = complaint();
-      throw file_error(path_, said.find("matches no streams") != std::string::npos
+      throw file_error(path_, said.contains("matches no streams")
                                   ? "it has no sound track"
                                   : "ffmpeg cannot decode it: " + said);
     }
@@ -126,8 +127,9 @@ class FfmpegDecoder final : public Decoder {
   bool read_header() {
     constexpr std::size_t kLongestHeader = 1024;
     std::string header;
-    for (int byte = 0; header.size() < 12 || header.compare(header.size() - 8, 4, "data") != 0;) {
-      if (header.size() == kLongestHeader || (byte = std::fgetc(program_->output())) == EOF) {
+    while (header.size() < 12 || header.compare(header.size() - 8, 4, "data") != 0) {
+      const int byte = std::fgetc(program_->output());
+      if (byte == EOF || header.size() == kLongestHeader) {
         return false;
       }
       header += static_cast<char>(byte);
@@ -158,7 +160,7 @@ class FfmpegDecoder final : public Decoder {
   std::string complaint() {
     const std::string said = as_utf8(program_->finish());
     std::string_view line = words::split(said, '\n').front();
-    if (line.starts_with('[') && line.find("] ") != std::string::npos) {
+    if (line.starts_with('[') && line.contains("] ")) {
       line.remove_prefix(line.find("] ") + 2);
     }
     return words::printable(line);

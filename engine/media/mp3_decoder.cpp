@@ -47,7 +47,7 @@ class Mp3Decoder final : public Decoder {
     }
     if (first_.layer == 3) {
       head.remove_prefix(std::min(head.size(), head.find('\xFF')));
-      const bool has_info = head.substr(0, 42).find("Info") != std::string_view::npos;
+      const bool has_info = head.substr(0, 42).contains("Info");
       format_.mp3 = {(delay >= 0 ? delay : kUsualDelay) + kDecoderDelay, delay >= 0,
                      has_info ? frame_length_ : 0};
       std::vector<float> skipped(delay >= 0 ? 0 : 2 * (kUsualDelay + kDecoderDelay));

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cfloat>
 #include <fstream>
+#include <utility>
 
 #include "beatd/words/text.hpp"
 #include "input/files.hpp"
@@ -91,14 +92,14 @@ class SndfileDecoder final : public Decoder {
                            [](float value) { return std::abs(value) <= FLT_MAX ? value : 0; });
     if (weights_.size() <= 2) {
       const std::size_t right = weights_.size() - 1;
-      for (std::size_t frame = 0; frame < static_cast<std::size_t>(frames); ++frame) {
+      for (std::size_t frame = 0; std::cmp_less(frame, frames); ++frame) {
         stereo[2 * frame] = raw_[frame << right];
         stereo[2 * frame + 1] = raw_[(frame << right) + right];
       }
       return frames;
     }
     const float* sample = raw_.data();
-    for (std::size_t frame = 0; frame < static_cast<std::size_t>(frames); ++frame) {
+    for (std::size_t frame = 0; std::cmp_less(frame, frames); ++frame) {
       float left = 0;
       float right = 0;
       for (const auto& weight : weights_) {
@@ -138,7 +139,7 @@ class SndfileDecoder final : public Decoder {
   [[nodiscard]] bool data_is_short() const {
     std::string log(16'384, '\0');
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
-    const auto holds = [&](const char* words) { return log.find(words) != std::string::npos; };
+    const auto holds = [&](const char* words) { return log.contains(words); };
     if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_RF64) {
       return holds("does not match value from 'ds64'") && !holds("chunk of 0.");
     }

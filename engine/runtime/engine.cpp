@@ -15,8 +15,6 @@ constexpr Nanoseconds kLoadAhead = 2s;
 constexpr Nanoseconds kLoadForCommand = 600ms;
 /// A block that no mix has needed for this long is dropped.
 constexpr Nanoseconds kBlocksKeptFor = 250ms;
-/// Above the ids of the cues that files and commands give.
-constexpr std::int64_t kFirstReloadedCueId = std::int64_t{1} << 52;
 /// More than this many retired values are freed without waiting for the next regular plan.
 constexpr std::size_t kMostRetired = 32;
 
@@ -29,8 +27,7 @@ Engine::Engine(Renderer& renderer, Options options, Listener listener)
       workers_(options_.decoding == Decoding::to_the_end),
       analyzer_(options_.decoding),
       jobs_(options_.rate),
-      conductor_(std::make_shared<const Conductor>(options_.rate, frames(options_.declick))),
-      next_cue_id_(kFirstReloadedCueId) {}
+      conductor_(std::make_shared<const Conductor>(options_.rate, frames(options_.declick))) {}
 
 void Engine::submit(v1::Command command, const ClockMap& clock, const CommandContext& context,
                     Done done) {

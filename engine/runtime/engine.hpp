@@ -24,7 +24,7 @@ class Engine {
   };
   struct Listener {
     /// Called only with plans that the callback has taken, before their jobs are answered.
-    std::function<void(std::shared_ptr<const Plan>)> on_plan = [](auto /*plan*/) {};
+    std::function<void(std::shared_ptr<const Plan>)> on_plan = [](const auto& /*plan*/) {};
     std::function<void(const std::string&)> on_warning = [](auto& /*warning*/) {};
     /// Called when they change.
     std::function<void(const SilenceCauses&)> on_silences = [](auto& /*causes*/) {};
@@ -93,7 +93,8 @@ class Engine {
   std::shared_ptr<const Plan> published_;
   std::vector<std::shared_ptr<const void>> retired_;
   Silences silences_;
-  std::int64_t next_cue_id_;  ///< For reloads.
+  /// Above the ids of the cues that files and commands give.
+  std::int64_t next_cue_id_ = std::int64_t{1} << 52;  ///< For reloads.
   Frame top_up_at_;
   Frame faults_reported_to_;
   FrameCount margin_ = 0;  ///< How much later to plan, after the callback has refused a mix.

@@ -1,5 +1,7 @@
 #include "runtime/job_queues.hpp"
 
+#include <ranges>
+
 #include "beatd/words/topics.hpp"
 
 namespace beatd {
@@ -86,21 +88,21 @@ std::set<const Job*> JobQueues::set_aside(Frame now) const {
   }
   std::map<std::string, Replaces> later_reach;
   std::vector<std::pair<const Job*, std::string>> replaceable;
-  for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
-    for (const std::string& player : job->order.players()) {
+  for (const auto& job : std::views::reverse(jobs_)) {
+    for (const std::string& player : job.order.players()) {
       Replaces& reach = later_reach[player];
-      if (is_within(reach, *job, player)) {
-        replaceable.emplace_back(&*job, player);
+      if (is_within(reach, job, player)) {
+        replaceable.emplace_back(&job, player);
       }
-      reach = std::max(reach, reach_of(*job, player));
+      reach = std::max(reach, reach_of(job, player));
     }
   }
   // What follows a slow job is about that job's music, and so goes with it.
   std::set<std::string> players;
-  for (auto each = replaceable.rbegin(); each != replaceable.rend(); ++each) {
-    if (is_slow(*each->first, now) || players.contains(each->second)) {
-      aside.insert(each->first);
-      players.insert(each->second);
+  for (auto& each : std::views::reverse(replaceable)) {
+    if (is_slow(*each.first, now) || players.contains(each.second)) {
+      aside.insert(each.first);
+      players.insert(each.second);
     }
   }
   return aside;

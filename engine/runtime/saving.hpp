@@ -11,7 +11,7 @@ void save(const Conductor& conductor, v1::SavedShow& show);
 
 /// The show may have been edited since. What it no longer has is left out where it can be, and
 /// cues or a grid that its files have changed win over what commands had made. Throws Error.
-Bookmark bookmark_of(const v1::SavedPlayer& saved, std::shared_ptr<const Show> show,
+Bookmark bookmark_of(const v1::SavedPlayer& stored, std::shared_ptr<const Show> show,
                      std::vector<std::string>& warnings);
 
 }  // namespace beatd

@@ -91,6 +91,7 @@ int run_program(const std::vector<std::string>& words, std::string* /*output*/) 
     }
     line += shell_word(word) + ' ';
   }
+  // NOLINTNEXTLINE(bugprone-command-processor): the standard library has no other way.
   const int status = std::system((kWindowsShell ? '"' + line + '"' : line).c_str());
   const int code = kWindowsShell || status < 256 ? status : status >> 8;
   return code == 127 ? -1 : code;  // The shell did not find it.

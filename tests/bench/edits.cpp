@@ -22,7 +22,7 @@ void time_edits(int count) {
   }
   Renderer renderer;
   std::unique_ptr<EncodedPlan> encoded;
-  Engine engine(renderer, {}, {.on_plan = [&](auto plan) {
+  Engine engine(renderer, {}, {.on_plan = [&](const auto& plan) {
                   encoded = std::make_unique<EncodedPlan>(*plan, encoded.get());
                 }});
   engine.submit({.steps = {{action::Load{show_of(

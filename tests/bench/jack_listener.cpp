@@ -51,9 +51,9 @@ int main(int argc, char** argv) {
   recorder.clicks.reserve(100'000);
   recorder.input = jack_port_register(client, "in", JACK_DEFAULT_AUDIO_TYPE, JackPortIsInput, 0);
   jack_set_process_callback(client, Recorder::process, &recorder);
-  const char** sources =
+  const char* const* sources =
       jack_get_ports(client, argc > 2 ? argv[2] : "PortAudio:out_0", nullptr, JackPortIsOutput);
-  const char** sinks = jack_get_ports(client, ":playback_", JACK_DEFAULT_AUDIO_TYPE, 0);
+  const char* const* sinks = jack_get_ports(client, ":playback_", JACK_DEFAULT_AUDIO_TYPE, 0);
   if (sources == nullptr || sinks == nullptr || jack_activate(client) != 0 ||
       jack_connect(client, *sources, jack_port_name(recorder.input)) != 0) {
     return EXIT_FAILURE;

@@ -241,7 +241,8 @@ TEST(Playback, TheMetronomeStartsOnEachBeat) {
 TEST(Engine, PlansAgainAtOnceWhenACallbackHasOvertakenIt) {
   Renderer renderer;
   std::vector<std::uint64_t> announced;
-  Engine engine(renderer, {}, {.on_plan = [&](auto plan) { announced.push_back(plan->version); }});
+  Engine engine(renderer, {},
+                {.on_plan = [&](const auto& plan) { announced.push_back(plan->version); }});
   std::vector<float> block(512);
   // The callback begins a block between the engine's look at the frame and its offer.
   const auto audio = std::make_shared<Synthetic>(SampleRate{}, 48'000, [&](FrameCount frame) {

@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const auto target = beatd::test::fuzz_targets().at(name != nullptr ? name : "table");
   try {
     target({data, size});
-  } catch (const beatd::Error&) {  // A refusal is a right answer.
+  } catch (const beatd::Error&) {  // Ignored: a refusal is a right answer.
   }
   return 0;
 }

@@ -73,7 +73,7 @@ TEST(TheCallback, NeitherAllocatesNorFreesNorLocks) {
   Renderer renderer;
   std::size_t most_overlays = 0;
   bool faded = false;
-  Engine engine(renderer, {.declick = 5ms}, {.on_plan = [&](auto plan) {
+  Engine engine(renderer, {.declick = 5ms}, {.on_plan = [&](const auto& plan) {
                   const auto& overlays = plan->players[0].overlays;
                   most_overlays = std::max(most_overlays, overlays.size());
                   faded =

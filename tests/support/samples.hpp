@@ -9,6 +9,7 @@
 /// Reading the files in samples/, and writing scores as short texts to compare.
 namespace beatd::test {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const std::filesystem::path kSamples = BEATD_SOURCE_DIR "/tests/samples";
 
 inline Score sample(const std::string& name, const MapOptions& options = {},

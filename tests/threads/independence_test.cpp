@@ -35,7 +35,7 @@ class Independence : public testing::Test {
   ~Independence() override { disk->release(); }
 
   template <class... Arguments>
-  Answer submit(Arguments... arguments) {
+  Answer submit(const Arguments&... arguments) {
     auto answer = std::make_shared<std::optional<Outcome>>();
     engine.submit(std::move(arguments)..., [answer](const Outcome& outcome) { *answer = outcome; });
     return answer;

@@ -23,7 +23,7 @@ std::optional<int> to_count(std::string_view text) {
   return static_cast<int>(*number);
 }
 
-bool is_space(char c) { return c <= ' ' && kSpaces.find(c) != std::string_view::npos; }
+bool is_space(char c) { return c <= ' ' && kSpaces.contains(c); }
 
 std::optional<double> clock_seconds(std::string_view text) {
   const bool negative = text.starts_with('-');
@@ -55,7 +55,7 @@ std::optional<double> unit_seconds(std::string_view text) {
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t at = 1; at < row.size(); ++at) {
@@ -147,9 +147,9 @@ std::optional<double> to_number(std::string_view text) {
 
 double parse_seconds(std::string_view text) {
   const std::string time = lower(trim(text));
-  const auto seconds = time.find(':') != std::string::npos ? clock_seconds(time)
-                       : time == "0"                       ? 0
-                                                           : unit_seconds(time);
+  const auto seconds = time.contains(':') ? clock_seconds(time)
+                       : time == "0"      ? 0
+                                          : unit_seconds(time);
   if (!seconds) {
     throw Error(fmt::format("'{}' is not a time; give a unit, as in 1.2s, 350ms or 1:06.272",
                             printable(text)));
@@ -181,7 +181,7 @@ Place parse_place(std::string_view text) {
 
 std::optional<double> note_quarters(std::string_view text) {
   const auto value = to_count(text.substr(0, text.size() - 1));
-  if (!value || *value < 1 || *value > 64 || !std::has_single_bit(unsigned(*value))) {
+  if (!value || *value < 1 || *value > 64 || !std::has_single_bit(static_cast<unsigned>(*value))) {
     return std::nullopt;
   }
   switch (text.back()) {

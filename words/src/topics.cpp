@@ -186,8 +186,7 @@ TopicFilter::TopicFilter(const std::vector<std::string>& topics) {
       const std::string& name = narrow.selector.name;
       return wide.lead_text == narrow.lead_text &&
              wide.selector.topic_start() == narrow.selector.topic_start() &&
-             (wide.selector.name.empty() ? name.find('.') == std::string::npos
-                                         : wide.selector.matches_name(name));
+             (wide.selector.name.empty() ? !name.contains('.') : wide.selector.matches_name(name));
     };
     if (std::ranges::none_of(feeds_, [&](const Topic& other) { return covers(other, feed); })) {
       std::erase_if(feeds_, [&](const Topic& other) { return covers(feed, other); });

@@ -1,5 +1,6 @@
 #include "follower.hpp"
 
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -25,8 +26,8 @@ void queue_all(Subscriber& subscriber, std::vector<Dispatch> dispatches, const V
 void skip_stale(std::deque<Dispatch>& queue) {
   std::set<std::string> topics;
   std::set<std::string> skipped;
-  for (auto dispatch = queue.rbegin(); dispatch != queue.rend(); ++dispatch) {
-    const Event& event = dispatch->event;
+  for (auto& dispatch : std::views::reverse(queue)) {
+    const Event& event = dispatch.event;
     if (event.revision == Revision::none && !topics.insert(event.topic).second) {
       skipped.insert(event.id);
     }

@@ -47,7 +47,7 @@ class ViewCell : public Latest<View> {
   ViewCell() { publish({}); }
 
   /// [one thread at a time]
-  void publish(View view) {
+  void publish(View view) {  // NOLINT(bugprone-derived-method-shadowing-base-method)
     static std::atomic<std::uint64_t> serials{0};
     view.serial = ++serials;
     Latest::publish(std::move(view));
