@@ -177,7 +177,17 @@ void add_analyze_options(CLI::App& app, AnalyzeOptions& options) {
   app.add_option("--meter", options.meter, "The meter, if it is known")->type_name("M");
   app.add_flag("--json", options.json, "Print a line of JSON for each song");
   app.add_flag("--save", options.save, "Save each grid as a new .csv beside its song");
-  app.add_flag("--ignore-tags", options.ignore_tags, "Take no hint from a BPM tag");
+  v1::MapOptions& maps = options.maps;
+  app.add_flag_callback(
+      "--ignore-tags", [&] { maps.set_ignore_tags(true); }, "Take no hint from a BPM tag");
+  for (const auto& [name, value] : {std::pair{"--fps", maps.mutable_fps()},
+                                    {"--time-unit", maps.mutable_time_unit()},
+                                    {"--time-column", maps.mutable_time_column()},
+                                    {"--map-rate", maps.mutable_rate()},
+                                    {"--map-start", maps.mutable_start()},
+                                    {"--encoding", maps.mutable_encoding()}}) {
+    app.add_option(name, *value, "For cue sheets and charts, as in play");
+  }
 }
 
 int run(std::vector<std::string> words, const Launch& launch) {

@@ -42,7 +42,7 @@ std::vector<Song> read_songs(const AnalyzeOptions& options, std::size_t& failure
   for (const std::string& path : options.songs) {
     v1::Load load;
     load.set_path(path);
-    load.mutable_map_options()->set_ignore_tags(options.ignore_tags);
+    *load.mutable_map_options() = options.maps;
     std::vector<std::string> left_out;
     try {
       if (is_song_list(load)) {
@@ -94,8 +94,12 @@ bool analyze_song(Song song, BeatHints hints, const AnalyzeOptions& options) {
   static_cast<void>(std::fflush(stdout));
   if (options.save && timing) {
     Listings listings;
-    write_new_file(sheet_beside(song, listings)
-                       .value_or(std::filesystem::path(song.path).replace_extension(".csv")),
+    if (const auto sheet = sheet_beside(song, listings)) {
+      throw file_error(*sheet,
+                       "the song's cue sheet exists already, and is never replaced; rename "
+                       "it, save again, and name both files with --map");
+    }
+    write_new_file(std::filesystem::path(song.path).replace_extension(".csv"),
                    tempo_table(*segment.score));
   }
   return found.is_doubtful();

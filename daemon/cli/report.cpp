@@ -7,6 +7,7 @@
 #include "beatd/error.hpp"
 #include "beatd/grid.hpp"
 #include "beatd/words/text.hpp"
+#include "formats/lines.hpp"
 #include "input/files.hpp"
 
 namespace beatd::cli {
@@ -93,9 +94,10 @@ std::string about_text(const About& about) {
 std::string bar_and_time(const Score& score, SongTime time) {
   std::string text = fmt::format("{:>9}", words::format_clock(to_seconds(time)));
   if (score.tempo) {
-    const BeatPlace place = score.meters.place_at(score.tempo->quarter_at(time));
-    text += fmt::format(
-        "  {:<19}", fmt::format("bar {} beat {:.3g}", place.bar, place.beat_in_bar + place.phase));
+    // Rounded before it is placed, so that a hair before a bar line is not beat 5.
+    const BeatPlace place = score.meters.place_at(score.tempo->quarter_at(time) + 0.005);
+    const double beat = place.beat_in_bar + std::floor(100 * place.phase) / 100;
+    text += fmt::format("  {:<19}", fmt::format("bar {} beat {:g}", place.bar, beat));
   }
   return text;
 }
@@ -208,7 +210,7 @@ std::string text_report(const std::string& file, const Song& song) {
       text += ", until " + words::format_clock(to_seconds(cue.end()));
     }
     for (const auto& [key, value] : cue.payload) {
-      text += fmt::format("  {}={}", words::printable(key), words::printable(value));
+      text += fmt::format("  {}={}", words::printable(key), words::printable(as_cue_name(value)));
     }
   }
   return text;

@@ -52,7 +52,7 @@ struct AnalyzeOptions {
   std::string meter;
   bool json = false;
   bool save = false;
-  bool ignore_tags = false;
+  v1::MapOptions maps;
 };
 
 void analyze(const AnalyzeOptions& options);

@@ -1,69 +1,45 @@
 // Timed text: SRT and WebVTT subtitles, and LRC lyrics. Each text names a span.
 #include <fmt/core.h>
 
-#include <array>
 #include <utility>
 
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
+#include "formats/markup.hpp"
 
 namespace beatd {
 namespace {
 
-/// Without markup such as `<i>`, `<00:12.50>` and `{\an8}`, and with WebVTT's escapes undone.
-std::string plain_text(std::string_view text) {
-  constexpr std::size_t kLongestTag = 200;
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kEscapes{{{"&amp;", "&"},
-                                                                                   {"&lt;", "<"},
-                                                                                   {"&gt;", ">"},
-                                                                                   {"&nbsp;", " "},
-                                                                                   {"&lrm;", ""},
-                                                                                   {"&rlm;", ""}}};
-  std::string plain;
-  while (!text.empty()) {
-    const bool opens =
-        (text[0] == '<' && text.size() > 1 && text[1] != ' ') || text.starts_with("{\\");
-    const std::size_t close = opens ? text.substr(0, kLongestTag).find(text[0] == '<' ? '>' : '}')
-                                    : std::string_view::npos;
-    const auto* escape = std::ranges::find_if(
-        kEscapes, [&](const auto& each) { return text.starts_with(each.first); });
-    if (close != std::string_view::npos) {
-      text.remove_prefix(close + 1);
-    } else if (escape != kEscapes.end()) {
-      plain += escape->second;
-      text.remove_prefix(escape->first.size());
-    } else {
-      plain += text[0];
-      text.remove_prefix(1);
-    }
-  }
-  return std::string(words::trim(plain));
-}
-
 void add_caption(CueMark cue, std::string_view text, MapFile& map) {
-  if (text.starts_with("<v ") && text.contains('>')) {
-    cue.payload["voice"] = words::trim(text.substr(3, text.find('>') - 3));
+  const std::string_view tag = text.substr(0, text.find('>'));
+  if (tag.starts_with("<v ") || (tag.starts_with("<v.") && tag.contains(' '))) {
+    cue.payload["voice"] = without_markup(split_once(tag, ' ').second);
   }
-  cue.name = as_cue_name(cue.payload["text"] = plain_text(text));
-  map.add(std::move(cue));
+  cue.name = as_cue_name(cue.payload["text"] = without_markup(text));
+  if (!cue.name.empty()) {
+    map.add(std::move(cue));
+  }
 }
 
 SongTime caption_time(std::string_view word) {
   std::string text(words::trim(word));
   std::ranges::replace(text, ',', '.');
-  if (!text.contains(':')) {
-    throw Error(fmt::format("'{}' is not a time such as 00:01:06.272", words::printable(word)));
+  if (!text.contains(':') || is_timecode(text) || !looks_like_time(text)) {
+    throw Error(fmt::format("'{}' is not a time such as 01:06.27", words::printable(word)));
   }
   return song_time(words::parse_seconds(text));
 }
 
 class SubtitleReader {
  public:
-  explicit SubtitleReader(bool is_vtt)
-      : is_vtt_(is_vtt), map_{.format = is_vtt ? "WebVTT subtitles" : "SRT subtitles"} {}
+  explicit SubtitleReader(std::string_view text)
+      : is_vtt_(words::lower(words::trim(text).substr(0, 6)) == "webvtt"),
+        map_{.format = is_vtt_ ? "WebVTT subtitles" : "SRT subtitles"},
+        last_end_(text.begin()) {}
 
   void read(std::string_view line, std::size_t number) {
-    const bool starts_block = number > std::exchange(last_line_, number) + 1;
+    const std::string_view gap(std::exchange(last_end_, line.end()), line.begin());
+    const bool starts_block = std::ranges::count(gap, '\n') > 1;
     if (const auto arrow = line.find("-->");
         arrow != std::string_view::npos && line.find_first_of("0123456789") == 0) {
       // The line just above is this one's number or identifier.
@@ -77,7 +53,8 @@ class SubtitleReader {
                .at = caption_time(line.substr(0, arrow)),
                .end = caption_time(rest.substr(0, rest.find_first_of(" \t"))),
                .line = number};
-    } else if (is_vtt_ && starts_block) {  // A comment, a style or an identifier.
+    } else if (is_vtt_ && gap.contains("\n\n")) {
+      // A comment, a style or an identifier follows. A line of spaces ends nothing.
       close();
     } else if (last_started_block_ && !lines_.empty() && words::to_number(lines_.back()) &&
                line.find_first_of("0123456789") == 0 && line.contains(':')) {
@@ -108,7 +85,7 @@ class SubtitleReader {
   MapFile map_;
   std::optional<CueMark> open_;
   std::vector<std::string_view> lines_;
-  std::size_t last_line_ = 0;
+  std::string_view::iterator last_end_;
   bool last_started_block_ = false;
 };
 
@@ -130,7 +107,7 @@ SongTime lyric_time(std::string_view stamp) {
 }  // namespace
 
 MapFile read_subtitles(std::string_view text, const MapOptions& /*options*/) {
-  SubtitleReader reader(words::lower(words::trim(text).substr(0, 6)) == "webvtt");
+  SubtitleReader reader(text);
   for_each_line(text,
                 [&](std::string_view line, std::size_t number) { reader.read(line, number); });
   return reader.finish();

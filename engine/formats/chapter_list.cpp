@@ -112,6 +112,7 @@ std::optional<MapFile> read_chapter_list(std::string_view text, const MapOptions
     const ChapterLine chapter(line);
     if (!chapter.has_time() && !begun) {
       ++titles;
+      map.warn("this line was taken for a title, not a cue", number);
       return;
     }
     begun = true;

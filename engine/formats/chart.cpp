@@ -4,6 +4,7 @@
 #include "formats/chart_notes.hpp"
 #include "formats/formats.hpp"
 #include "formats/lines.hpp"
+#include "formats/markup.hpp"
 #include "formats/meter_changes.hpp"
 #include "formats/timeline.hpp"
 
@@ -80,7 +81,7 @@ struct ChartReader {
     } else if (key == "musicstream") {
       map.audio = value;
     } else if (key == "name" || key == "artist") {
-      (key == "name" ? map.about.title : map.about.artist) = value;
+      (key == "name" ? map.about.title : map.about.artist) = without_markup(value);
     } else if (const auto start = words::to_number(value);
                key == "previewstart" && start > 0 && start < 1e6) {
       map.about.preview = song_time(*start);

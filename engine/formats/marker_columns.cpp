@@ -69,9 +69,9 @@ MarkerColumn read_heading(std::string_view heading) {
        {{name, 1}, "event title section"},
        {{time, 3},
         "time start starttime cuetime cueposition timestamp timecode begin begintime "
-        "record tc smpte ltc onset startposition "
+        "record tc smpte ltc onset startposition songtime tracktime musictime audiotime videotime "
         "anfang zeit temps début tiempo inicio 时间 开始 時間 開始"},
-       {{time, 1}, "position at pos location from von"},
+       {{time, 1}, "position at pos location from von showtime"},
        {{end, 2},
         "end endtime recordout stop stoptime timeout outtime finish endposition ende fin 结束 "
         "終了"},
@@ -105,7 +105,7 @@ MarkerColumn read_heading(std::string_view heading) {
     column.unit = TimeUnit::bar_and_beat;
   } else if (has("mm") && has("ff") && !has("hh") && !has("h")) {
     column.unit = TimeUnit::short_timecode;
-  } else if ((has("min") && has("sec")) || (has("mm") && has("ss"))) {
+  } else if ((has("min") && has("sec")) || ((has("mm") || has("m")) && has("ss"))) {
     column.unit = TimeUnit::minutes_and_seconds;
   }
   if (const auto role = roles.find(key); role != roles.end()) {

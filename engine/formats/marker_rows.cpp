@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "beatd/words/text.hpp"
 #include "formats/lines.hpp"
 
 namespace beatd {
 namespace {
+
+/// Seconds by which two columns for one time may differ.
+constexpr double kTimeRounding = 0.05;
 
 bool parse_ramp(std::string_view cell) {
   const std::string text = words::lower(cell);
@@ -47,6 +51,8 @@ MarkerRows::MarkerRows(MarkerColumns columns, const MapOptions& options, MapFile
       map_(map),
       time_(columns_.find(ColumnRole::time).value()),
       format_(columns_.find(ColumnRole::time_format)),
+      end_(columns_.find(ColumnRole::end)),
+      duration_(columns_.find(ColumnRole::duration)),
       unit_in_doubt_(!format_ &&
                      with_unit(options.scale, columns_[time_].unit).unit == TimeUnit::unstated) {
   if (columns_.size() > kMostColumns) {
@@ -123,27 +129,85 @@ void MarkerRows::read(const TableRow& row) {
 /// Throws if another column could be the time as well, and gives a different one.
 void MarkerRows::check_rival(const TableRow& row, std::size_t column, const TimeScale& scale,
                              const CueMark& cue) const {
-  constexpr double kRounding = 0.05;  // Seconds.
   const std::string_view cell = row.cell(column);
   const MarkerColumn& rival = columns_[column];
   const bool plausible =
-      rival.role == ColumnRole::rival
-          ? looks_like_time(cell) && (rival.rank >= columns_[time_].rank || cell.contains(':'))
-          : is_timecode(cell) && words::to_number(row.cell(time_)) &&
-                options_.time_column.empty() && columns_[time_].unit == TimeUnit::unstated;
+      looks_like_time(cell) && (rival.rank >= columns_[time_].rank || cell.contains(':'));
   const auto differs = [&] {
     try {
       const CueMark other{.name = {}, .at = place_in(row, column, scale)};
       return other.at.index() == cue.at.index() &&
-             std::abs(clock_seconds_of(other) - clock_seconds_of(cue)) > kRounding;
+             std::abs(clock_seconds_of(other) - clock_seconds_of(cue)) > kTimeRounding;
     } catch (const Error&) {
       return true;
     }
   };
   if (plausible && differs()) {
-    throw Error(fmt::format("both {} and {} could be the time; say which with --time-column",
-                            called(time_), called(column)));
+    throw Error(two_times(called(column)));
   }
+}
+
+std::string MarkerRows::two_times(const std::string& other) const {
+  return fmt::format("both {} and {} could be the time; say which with --time-column",
+                     called(time_), other);
+}
+
+/// On a lighting desk "Time" and "In" are fades. So plain numbers are not surely the times if
+/// another column has times on the clock that differ from them, and never go back.
+void MarkerRows::doubt_plain_times() const {
+  const auto is_rival = [&](const MarkerColumn& column) {
+    const auto cell_of = [&](const CueMark& cue) -> std::string_view {
+      const auto entry = cue.payload.find(column.heading);
+      return column.role == ColumnRole::name ? std::string_view(cue.name)
+             : entry != cue.payload.end()    ? std::string_view(entry->second)
+                                             : std::string_view{};
+    };
+    double before = 0;
+    bool differs = false;
+    for (const CueMark& cue : map_.cues) {
+      const std::string_view cell = cell_of(cue);
+      if (!cell.contains(':') || !looks_like_time(cell)) {
+        return false;
+      }
+      if (is_timecode(cell) && !options_.scale.fps) {
+        return true;
+      }
+      const double seconds = to_seconds(parse_clock_cell(cell, {.fps = options_.scale.fps}));
+      if (seconds < std::exchange(before, seconds)) {
+        return false;
+      }
+      differs = differs || std::abs(seconds - clock_seconds_of(cue)) > kTimeRounding;
+    }
+    return differs &&
+           (map_.cues.size() == 1 || cell_of(map_.cues.front()) != cell_of(map_.cues.back()));
+  };
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    // A name such as `1:2` is no rival under a heading that says it is a name.
+    if (const MarkerColumn& column = columns_[index];
+        (column.role != ColumnRole::name || column.rank == 0) && is_rival(column)) {
+      throw LineError(two_times(called(index)), map_.cues.front().line);
+    }
+  }
+}
+
+/// In a cue sheet, a cue whose end cannot be read is still worth having as a point.
+void MarkerRows::read_extent(const TableRow& row, const TimeScale& scale, CueMark& cue) try {
+  if (end_ && !row.cell(*end_).empty()) {
+    if (columns_[*end_].rank == 1 && words::to_number(row.cell(*end_)) &&
+        row.cell(time_).contains(':')) {
+      throw Error(
+          fmt::format("{} could be an end or a fade; call it 'end' or 'fade'", called(*end_)));
+    }
+    cue.end = place_in(row, *end_, scale);  // Beside it, a length is rounded or in bars.
+  } else if (duration_ && !row.cell(*duration_).empty()) {
+    cue.duration =
+        parse_clock_cell(row.cell(*duration_), with_unit(scale, columns_[*duration_].unit));
+  }
+} catch (const Error& error) {
+  if (!options_.forgiving) {
+    throw;
+  }
+  map_.warn(std::string(error.what()) + "; this cue is given no length", row.line);
 }
 
 std::string MarkerRows::called(std::size_t column) const {
@@ -160,6 +224,9 @@ std::string MarkerRows::reading() const {
                               "bars",    "beats from 0", "beats from 1"};
   std::vector<std::string> parts;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (column >= widest_ && columns_[column].heading.empty()) {
+      break;
+    }
     if (const auto role = static_cast<std::size_t>(columns_[column].role); role < kRoles.size()) {
       parts.push_back(fmt::format("{} is {}", called(column), kRoles.at(role)));
     }
@@ -183,7 +250,9 @@ void MarkerRows::read_marks(const TableRow& row) {
       unit_in_doubt_ && row.cell(time_).find_first_not_of("0123456789") == std::string_view::npos;
   CueMark cue{.name = {}, .at = place_in(row, time_, scale), .line = row.line};
   TempoMark tempo{.at = {}, .line = row.line};
-  std::optional<std::size_t> length;
+  all_plain_ = all_plain_ && std::holds_alternative<SongTime>(cue.at) &&
+               row.cell(time_).find_first_not_of("0123456789.,") == std::string_view::npos;
+  widest_ = std::max(widest_, row.cells.size());
   for (std::size_t index = 0; index < row.cells.size(); ++index) {
     const std::string& cell = row.cells[index];
     const MarkerColumn& column = columns_[index];
@@ -197,12 +266,6 @@ void MarkerRows::read_marks(const TableRow& row) {
         }
         std::get<BarBeat>(cue.at).beat = need_number(with_decimal_point(cell), "a beat");
         break;
-      case ColumnRole::end:
-        cue.end = place_in(row, index, scale);
-        break;
-      case ColumnRole::duration:
-        length = index;
-        break;
       case ColumnRole::bpm:
         tempo.bpm = words::parse_bpm(with_decimal_point(cell));
         break;
@@ -213,8 +276,9 @@ void MarkerRows::read_marks(const TableRow& row) {
         tempo.ramp = parse_ramp(cell);
         break;
       case ColumnRole::rival:
-      case ColumnRole::payload:
         check_rival(row, index, scale, cue);
+        [[fallthrough]];
+      case ColumnRole::payload:
         cue.payload[column.heading.empty() ? fmt::format("column{}", index + 1) : column.heading] =
             cell;
         break;
@@ -222,10 +286,7 @@ void MarkerRows::read_marks(const TableRow& row) {
         break;
     }
   }
-  // Beside an end, a length is rounded or in bars, and says nothing new.
-  if (length && !cue.end) {
-    cue.duration = parse_clock_cell(row.cell(*length), with_unit(scale, columns_[*length].unit));
-  }
+  read_extent(row, scale, cue);
   tempo.at = cue.at;
   const bool sets_tempo = tempo.bpm || tempo.meter;
   if (sets_tempo) {
@@ -281,6 +342,10 @@ void MarkerRows::finish() {
     return;
   }
   drop_total();
+  if (all_plain_ && options_.time_column.empty() && !columns_[time_].heading.empty() &&
+      !columns_.find(ColumnRole::rest)) {
+    doubt_plain_times();
+  }
   if (unit_in_doubt_) {
     doubt_seconds();
   }

@@ -23,6 +23,9 @@ class MarkerRows {
   [[nodiscard]] std::string called(std::size_t column) const;
   /// Which columns and unit were chosen, in words.
   [[nodiscard]] std::string reading() const;
+  [[nodiscard]] std::string two_times(const std::string& other) const;
+  void read_extent(const TableRow& row, const TimeScale& scale, CueMark& cue);
+  void doubt_plain_times() const;
   void drop_total();
   void doubt_seconds() const;
 
@@ -31,6 +34,10 @@ class MarkerRows {
   MapFile& map_;
   std::size_t time_;
   std::optional<std::size_t> format_;
+  std::optional<std::size_t> end_;
+  std::optional<std::size_t> duration_;
+  std::size_t widest_ = 0;
+  bool all_plain_ = true;  ///< Every time so far is a plain number.
   /// No unit is stated and every time so far is a whole number, so they may not be seconds.
   bool unit_in_doubt_;
   std::optional<LineError> first_fault_;  ///< Of those that were forgiven.

@@ -26,8 +26,9 @@ void finish_edit_index(const MapOptions& options, MapFile& map) {
   map.format = "DaVinci Resolve edit index";
   map.reading += "; 'Notes' names a cue that has no name";
   for (CueMark& cue : map.cues) {
-    if (const auto notes = cue.payload.find("Notes");
-        cue.name.empty() && notes != cue.payload.end()) {
+    const auto notes = std::ranges::find_if(
+        cue.payload, [](const auto& entry) { return words::lower(entry.first) == "notes"; });
+    if (cue.name.empty() && notes != cue.payload.end()) {
       cue.name = as_cue_name(notes->second);
     }
   }

@@ -56,7 +56,9 @@ struct GameLanes {
   unsigned count;
 
   [[nodiscard]] bool has(const MidiNote& note) const {
-    return note.pitch >= lowest && note.pitch < lowest + count;
+    constexpr unsigned kSecondKick = 95;  // Just below the lanes of expert drums.
+    return (note.pitch >= lowest && note.pitch < lowest + count) ||
+           (count == 6 && note.pitch == kSecondKick && lowest == kSecondKick + 1);
   }
 };
 
@@ -106,8 +108,9 @@ void add_game_notes(const GameLanes& lanes, const PlaceOfTick& place, MapFile& m
     const auto* quarters = std::get_if<Quarters>(&length);
     const bool held = quarters != nullptr && quarters->count > kLongestTap;
     if (lanes.has(note)) {
-      map.add(note_cue(static_cast<int>(note.pitch - lanes.lowest), held ? "hold" : "tap",
-                       place(note.tick), place(held ? note.end : note.tick)));
+      map.add(note_cue(static_cast<int>(std::max(note.pitch, lanes.lowest) - lanes.lowest),
+                       held ? "hold" : "tap", place(note.tick),
+                       place(held ? note.end : note.tick)));
     }
   }
 }

@@ -148,7 +148,13 @@ MapFile read_any(std::string_view bytes, const MapOptions& options) {
 
 }  // namespace
 
-MapFile read_map_bytes(std::string_view bytes, const MapOptions& options) {
+MapFile read_map_bytes(std::string_view bytes, MapOptions options) {
+  // --time-column is for those sheets of a folder that have such a column.
+  if (options.forgiving &&
+      !words::lower(decode(bytes.substr(0, kSignatureWithin), options.encoding))
+           .contains(words::lower(options.time_column))) {
+    options.time_column.clear();
+  }
   MapFile map = read_any(bytes, options);
   if (map.cues.empty() && map.tempo.empty() && !map.timing) {
     throw Error(fmt::format("it gives no cues and no tempo (read as: {})", map.format));

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "formats/chart_notes.hpp"
 #include "formats/formats.hpp"
@@ -51,7 +52,7 @@ class TagScanner {
                fields.size() > 5) {  // A .sm file says all of a chart in this one tag.
       add_chart();
       for (const auto& [tag, field] :
-           {std::pair{"stepstype", 0U}, {"difficulty", 2U}, {"notes", 5U}}) {
+           {std::pair{"stepstype", 0U}, {"description", 1U}, {"difficulty", 2U}, {"notes", 5U}}) {
         groups.back()[tag] = {std::string(words::trim(fields[field])), opened_at_};
       }
     } else if (opened_at_ != 0) {
@@ -129,8 +130,9 @@ SimfileTags timing_tags(const SimfileTags& song, const SimfileTags& chart) {
                                        [&](const char* key) { return chart.contains(key); });
   SimfileTags tags;
   for (const std::string_view key :
-       {"bpms", "offset", "timesignatures", "labels", "stops", "delays", "warps"}) {
-    const bool inherits = !own || (key != "stops" && key != "delays" && key != "warps");
+       {"bpms", "offset", "timesignatures", "labels", "stops", "delays", "warps", "fakes"}) {
+    const bool inherits = !own || key == "bpms" || key == "offset" || key == "timesignatures" ||
+                          key == "labels" || (key == "fakes" && !chart.contains(key));
     if (const auto tag = chart.find(key); tag != chart.end() && !tag->second.value.empty()) {
       tags.insert(*tag);
     } else if (inherits && song.contains(key)) {
@@ -217,6 +219,33 @@ class StepReader {
   std::map<int, std::size_t> held_;  ///< The cue that is open in each lane.
 };
 
+/// The game does not judge the notes in a fake stretch, nor those that a warp skips.
+void mark_fakes(const SimfileTags& tags, std::vector<CueMark>& notes) {
+  std::set<double> halts;  // A stop in a warp gives its row time to be played.
+  for (const char* key : {"stops", "delays"}) {
+    for_each_entry(tags, key,
+                   [&](double quarter, auto /*value*/, auto /*line*/) { halts.insert(quarter); });
+  }
+  for (const std::string_view key : {"fakes", "warps"}) {
+    std::map<double, double> reaches;  // From each start, the furthest end so far.
+    for_each_entry(tags, key, [&](double quarter, std::string_view length, auto /*line*/) {
+      reaches[quarter] = quarter + std::round(need_number(length, "a number") * 48) / 48;
+    });
+    double furthest = 0;
+    for (auto& [start, end] : reaches) {
+      end = furthest = std::max(furthest, end);
+    }
+    for (CueMark& note : notes) {
+      const double at = std::get<Quarters>(note.at).count;
+      if (const auto next = reaches.upper_bound(at + 1e-6);
+          next != reaches.begin() && at + 1e-6 < std::prev(next)->second &&
+          (key == "fakes" || halts.lower_bound(at - 1e-6) == halts.upper_bound(at + 1e-6))) {
+        note.payload["kind"] = "fake";
+      }
+    }
+  }
+}
+
 About about_song(SimfileTags& song) {
   About about{.title = song["title"].value, .artist = song["artist"].value};
   if (const auto start = words::to_number(song["samplestart"].value); start >= 0 && start < 1e6) {
@@ -240,7 +269,10 @@ MapFile read_stepmania(std::string_view text, const MapOptions& options) {
               .audio = song["music"].value};
   std::vector<Difficulty> difficulties;
   for (SimfileTags& chart : std::span(groups).subspan(1)) {
-    difficulties.push_back({chart["stepstype"].value, chart["difficulty"].value});
+    const bool has_own_name =
+        words::lower(chart["difficulty"].value) == "edit" && !chart["description"].value.empty();
+    difficulties.push_back(
+        {chart["stepstype"].value, chart[has_own_name ? "description" : "difficulty"].value});
   }
   const auto chosen = choose_difficulty(difficulties, "dance-single", options, map);
   const auto timed = std::ranges::find_if(groups, [](SimfileTags& tags) {
@@ -253,6 +285,7 @@ MapFile read_stepmania(std::string_view text, const MapOptions& options) {
     doubt_song_timing(groups, tags, map);
   } else if (SimfileTags& chart = groups[*chosen + 1]; !options.note_tracks.empty()) {
     StepReader(map).read(chart["notes"].value);
+    mark_fakes(tags, map.cues);
   }
 
   const std::vector<TimingEvent> events = timing_events(tags);

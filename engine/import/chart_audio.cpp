@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/lines.hpp"
+#include "formats/markup.hpp"
 #include "input/files.hpp"
 #include "media/decoder.hpp"
 
@@ -61,7 +62,7 @@ std::string missing_audio_of(const MapFile& chart) {
                              : "its song '" + words::printable(chart.audio) + "' is missing";
 }
 
-void apply_song_ini(MapFile& chart, Listings& listings) {
+void apply_song_ini(MapFile& chart, const std::string& encoding, Listings& listings) {
   const auto ini = chart.timing && lower_stem(chart.path) == "notes"
                        ? listings.find(chart.path.parent_path() / "song.ini")
                        : std::nullopt;
@@ -69,18 +70,19 @@ void apply_song_ini(MapFile& chart, Listings& listings) {
     return;
   }
   try {
-    for_each_line(with_lf_line_ends(decode(read_bytes(*ini))), [&](std::string_view line, auto) {
-      const auto [name, value] = split_once(line, '=');
-      const std::string key = value.empty() ? "" : words::lower(name);
-      if (key == "delay" && value != "0") {
-        chart.timing->tempo.start_at(need_number(value, "in milliseconds") / 1000);
-      } else if (key == "name" || key == "artist") {
-        (key == "name" ? chart.about.title : chart.about.artist) = value;
-      } else if (const auto start = words::to_number(value);
-                 key == "preview_start_time" && start >= 0 && start < 1e9) {
-        chart.about.preview = song_time(*start / 1000);
-      }
-    });
+    for_each_line(
+        with_lf_line_ends(decode(read_bytes(*ini), encoding)), [&](std::string_view line, auto) {
+          const auto [name, value] = split_once(line, '=');
+          const std::string key = value.empty() ? "" : words::lower(name);
+          if (key == "delay" && value != "0") {
+            chart.timing->tempo.start_at(need_number(value, "in milliseconds") / 1000);
+          } else if (key == "name" || key == "artist") {
+            (key == "name" ? chart.about.title : chart.about.artist) = without_markup(value);
+          } else if (const auto start = words::to_number(value);
+                     key == "preview_start_time" && start >= 0 && start < 1e9) {
+            chart.about.preview = song_time(*start / 1000);
+          }
+        });
   } catch (const LineError& error) {
     throw file_error(*ini, error.what(), error.line);
   }

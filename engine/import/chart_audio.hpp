@@ -18,7 +18,7 @@ std::string missing_audio_of(const MapFile& chart);
 
 /// Gives a notes.chart or notes.mid the delay, title, artist and preview of the song.ini beside it.
 /// Throws Error.
-void apply_song_ini(MapFile& chart, Listings& listings);
+void apply_song_ini(MapFile& chart, const std::string& encoding, Listings& listings);
 
 /// Moves a chart for an MP3 by the silence that its game plays first, and beatd does not.
 void apply_mp3_delay(MapFile& chart, const std::filesystem::path& audio);

@@ -1,6 +1,6 @@
 #include "import/file_names.hpp"
 
-#include "beatd/words/text.hpp"
+#include "input/decoding.hpp"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -27,9 +27,7 @@ FileKind kind_by_name(const std::filesystem::path& path) {
              : FileKind::other;
 }
 
-std::string lower_stem(const std::filesystem::path& path) {
-  return words::lower(path.stem().string());
-}
+std::string lower_stem(const std::filesystem::path& path) { return folded(path.stem().string()); }
 
 bool is_guitar_chart(const std::filesystem::path& path) {
   return lower_stem(path) == "notes" && (ending_of(path) == ".chart" || ending_of(path) == ".mid");
@@ -38,7 +36,7 @@ bool is_guitar_chart(const std::filesystem::path& path) {
 std::string natural_key(const std::filesystem::path& path) {
   constexpr std::string_view kDigits = "0123456789";
   // Without its ending, `intro` comes before `intro 2`.
-  const std::string name = words::lower((path.parent_path() / path.stem()).generic_string());
+  const std::string name = folded((path.parent_path() / path.stem()).generic_string());
   std::string key;
   for (std::size_t at = 0; at < name.size();) {
     const std::size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
@@ -61,7 +59,7 @@ const Listings::Files& Listings::beside(const std::filesystem::path& file) {
     std::error_code unreadable;
     for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
       const auto name = entry.path().filename();
-      files->second[words::lower(name.string())] = file.parent_path() / name;
+      files->second[folded(name.string())] = file.parent_path() / name;
     }
   }
   return files->second;
@@ -73,7 +71,7 @@ std::optional<std::filesystem::path> Listings::find(const std::filesystem::path&
     return file;
   }
   const Files& files = beside(file);
-  const auto found = files.find(words::lower(file.filename().string()));
+  const auto found = files.find(folded(file.filename().string()));
   return found != files.end() ? std::optional(found->second) : std::nullopt;
 }
 

@@ -21,7 +21,7 @@ std::string natural_key(const std::filesystem::path& path);
 /// Lists each folder once, however many of its songs look for what is beside them.
 class Listings {
  public:
-  using Files = std::map<std::string, std::filesystem::path>;  ///< By their names in lower case.
+  using Files = std::map<std::string, std::filesystem::path>;  ///< By their folded names.
 
   const Files& beside(const std::filesystem::path& file);
   /// The file of that name, or else one whose name differs only in letter case.

@@ -125,7 +125,7 @@ SongTime time_of_mark(const MarkPlace& place, const Score& score) {
       to_seconds(score.tempo->time_of(quarter_of_mark(score.meters, place))));
 }
 
-Cue place_cue(CueMark mark, const Score& score) {
+Cue place_cue(CueMark& mark, const Score& score) {
   const SongTime time = time_of_mark(mark.at, score);
   const SongTime duration = mark.end ? time_of_mark(*mark.end, score) - time : mark.duration;
   if (duration < SongTime::zero()) {
@@ -163,14 +163,19 @@ Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFil
     for (CueMark& mark : map.cues) {
       const std::size_t line = mark.line;
       try {
-        cues.push_back(place_cue(std::move(mark), score));
+        cues.push_back(place_cue(mark, score));
       } catch (const Error& error) {
         constexpr std::size_t kMostForgiven = 20;
         if (!map.forgiving || forgiven == nullptr || forgiven->size() == kMostForgiven) {
           throw file_error(map.path, error.what(), line);
         }
-        forgiven->push_back(file_error(map.path, error.what(), line).what() +
-                            std::string("; this cue is left out"));
+        const auto* time = std::get_if<SongTime>(&mark.at);
+        forgiven->push_back(
+            file_error(map.path, error.what(), line).what() +
+            std::string(time != nullptr ? "; it is given no length" : "; this cue is left out"));
+        if (time != nullptr) {
+          cues.push_back({std::move(mark.name), *time, {}, std::move(mark.payload)});
+        }
       }
     }
   }

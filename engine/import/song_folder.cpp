@@ -102,7 +102,7 @@ class FolderSorter {
                             : choose_difficulty(versions, "", options_, choice);
     songs_.push_back({charts[chosen.value_or(0)].path, choice.about.difficulties});
   } catch (const Error& error) {
-    leave_out(charts.front().path.parent_path(), error.what());
+    leave_out(charts.front().path, error.what());
   }
 
   /// osu! and Clone Hero keep hit sounds and crowds under any name. A StepMania chart may well lie
@@ -138,11 +138,12 @@ void check_song_count(std::size_t songs) {
   }
 }
 
-std::vector<ListedSong> songs_in(const fs::path& folder, const MapOptions& options,
-                                 Listings& listings, std::vector<std::string>& left_out) {
+FolderContents songs_in(const fs::path& folder, const MapOptions& options, Listings& listings,
+                        std::vector<std::string>& left_out) {
   constexpr std::size_t kMostFilesASong = 20;
   Confinement::check(folder);
   std::map<std::string, fs::path> files;
+  std::vector<fs::path> sheets;
   for (fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied),
        end;
        walk != end; ++walk) {
@@ -154,6 +155,8 @@ std::vector<ListedSong> songs_in(const fs::path& folder, const MapOptions& optio
     } else if (entry.is_directory(ignored) && entry.is_symlink(ignored)) {
       left_out.push_back(std::string("left out ") +
                          file_error(entry, "a link to a folder is not followed").what());
+    } else if (ending_of(entry) == ".csv" && !entry.path().filename().string().starts_with('.')) {
+      sheets.push_back(entry);
     } else if (looks_like_music(entry)) {
       files.emplace(natural_key(entry), entry);
     }
@@ -171,7 +174,9 @@ std::vector<ListedSong> songs_in(const fs::path& folder, const MapOptions& optio
     }
     check_song_count(in_order.size());
   }
-  return in_order | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
+  std::ranges::sort(sheets);
+  return {in_order | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>(),
+          std::move(sheets)};
 }
 
 }  // namespace beatd

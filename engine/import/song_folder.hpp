@@ -14,10 +14,15 @@ struct ListedSong {
   std::vector<std::string> difficulties{};  ///< Set if each has a file of its own, as in osu!.
 };
 
+struct FolderContents {
+  std::vector<ListedSong> songs;
+  std::vector<std::filesystem::path> sheets;  ///< Every .csv file.
+};
+
 /// The songs in a folder and its subfolders, in natural order. A chart and its audio are one song.
 /// All else that looks like music is named in `left_out`. Throws Error past the limit.
-std::vector<ListedSong> songs_in(const std::filesystem::path& folder, const MapOptions& options,
-                                 Listings& listings, std::vector<std::string>& left_out);
+FolderContents songs_in(const std::filesystem::path& folder, const MapOptions& options,
+                        Listings& listings, std::vector<std::string>& left_out);
 
 /// Throws Error past the limit.
 void check_song_count(std::size_t songs);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <set>
 
 #include "beatd/words/text.hpp"
 #include "conductor/show.hpp"
@@ -61,7 +62,9 @@ class ListBuilder {
     if (songs_.empty()) {
       constexpr std::size_t kMostCauses = 3;
       warnings_.resize(std::min(warnings_.size(), kMostCauses));
-      warnings_.insert(warnings_.begin(), "there are no songs in it");
+      warnings_.insert(warnings_.begin(), warnings_.empty()
+                                              ? "there are no songs in it"
+                                              : "there are no songs in it that can play");
       throw file_error(load_.path(), fmt::format("{}", fmt::join(warnings_, "; ")));
     }
     return std::move(songs_);
@@ -84,16 +87,25 @@ class ListBuilder {
   }
 
   void add_folder(const fs::path& folder) {
-    for (const ListedSong& song :
-         songs_in(folder, map_options(load_.map_options()), listings_, warnings_)) {
+    const auto [songs, sheets] =
+        songs_in(folder, map_options(load_.map_options()), listings_, warnings_);
+    std::set<fs::path> taken;
+    for (const ListedSong& song : songs) {
       try {
         add_song(song.path);
+        taken.insert(sheet_beside(songs_.back(), listings_).value_or(""));
         if (!song.difficulties.empty()) {
           songs_.back().segment.about.difficulties = song.difficulties;
         }
       } catch (const Error& error) {
         context_.throw_if_stopped();
         warnings_.push_back(std::string("left out ") + error.what());
+      }
+    }
+    for (const fs::path& sheet : sheets) {
+      if (!taken.contains(sheet)) {
+        warnings_.emplace_back(
+            file_error(sheet, "no song that plays has its name, so it is not used").what());
       }
     }
   }

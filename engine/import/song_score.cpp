@@ -8,6 +8,7 @@
 #include "conductor/show.hpp"
 #include "import/map_reading.hpp"
 #include "import/song.hpp"
+#include "input/decoding.hpp"
 #include "input/files.hpp"
 
 namespace beatd {
@@ -52,7 +53,12 @@ std::vector<MapFile> read_maps(const ScoreSources& sources, MapOptions options, 
   for (const std::filesystem::path& path : sources.maps) {
     options.forgiving = path == sources.sheet;
     MapFile& map = maps.emplace_back(read_map(path, options));
-    apply_song_ini(map, listings);
+    apply_song_ini(map, options.encoding, listings);
+    if ((map.about.title + map.about.artist).contains(kUndecodable)) {
+      map.warn(
+          "its title or artist has letters that could not be decoded; name the encoding, as in "
+          "--encoding windows-1252");
+    }
     if (!song.files.empty()) {
       apply_mp3_delay(map, song.files.front().path);
     }
@@ -64,8 +70,8 @@ std::vector<MapFile> read_maps(const ScoreSources& sources, MapOptions options, 
     take_remarks(map, song);
     song.sources.push_back(describe(map));
     song.stated_rate = map.rate ? map.rate : song.stated_rate;
-    song.has_audio_nearby =
-        song.files.empty() && map.timing && !find_audio_of(map, listings).empty();
+    song.has_audio_nearby = song.files.empty() && (map.timing || !map.audio.empty()) &&
+                            !find_audio_of(map, listings).empty();
     if (About& about = song.segment.about; about.title.empty() && about.difficulties.empty()) {
       about = map.about;
     }

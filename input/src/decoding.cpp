@@ -11,6 +11,17 @@
 #include "beatd/words/text.hpp"
 
 namespace beatd {
+namespace {
+
+std::string normalized(std::string_view text, const icu::Normalizer2* (*form)(UErrorCode&)) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  form(status)->normalizeUTF8(0, text, sink, nullptr, status);
+  return result;
+}
+
+}  // namespace
 
 std::string decode(std::string_view bytes, const std::string& encoding) {
   const auto size = static_cast<std::int32_t>(bytes.size());
@@ -33,11 +44,13 @@ void check_encoding(const std::string& encoding) {
 }
 
 std::string with_plain_forms(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  std::string plain;
-  icu::StringByteSink<std::string> sink(&plain);
-  icu::Normalizer2::getNFKCInstance(status)->normalizeUTF8(0, text, sink, nullptr, status);
-  return plain;
+  return normalized(text, icu::Normalizer2::getNFKCInstance);
+}
+
+std::string folded(std::string_view name) {
+  // With its accents after its letters, `été` sorts among the other names that begin with e.
+  return normalized(normalized(name, icu::Normalizer2::getNFKCCasefoldInstance),
+                    icu::Normalizer2::getNFDInstance);
 }
 
 std::string with_lf_line_ends(std::string text) {

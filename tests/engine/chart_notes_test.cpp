@@ -85,6 +85,18 @@ TEST(StepManiaCharts, BringTheirOwnTimingWhenChosen) {
   EXPECT_EQ(first_warning(song + "#NOTEDATA:;#BPMS:0.0=120.0;#STOPS:1=1;"), "");
 }
 
+TEST(StepManiaCharts, CallTheNotesFakeThatTheGameDoesNotJudge) {
+  const Score score = typed(
+      "#BPMS:0=120;#FAKES:1=1;#WARPS:3=3;#STOPS:4=1;#NOTEDATA:;#DIFFICULTY:Edit;#DESCRIPTION:Mine;"
+      "#NOTES:1\n1\n1\n1\n,\n1\n1\n1\n0\n;",
+      notes_of("mine"));
+  std::string kinds;
+  for (const Cue& note : score.cues.all()) {
+    kinds += note.payload.at("kind") + ' ';
+  }
+  EXPECT_EQ(kinds, "tap fake tap fake tap fake tap ");
+}
+
 TEST(FileNames, SortAsInAFileManager) {
   const std::vector<std::filesystem::path> names{"2/z.ogg", "06 b.ogg",  "6 c.ogg",  "10.ogg",
                                                  "a.ogg",   "a 2.ogg",   "B.ogg",    "b/1.ogg",

@@ -44,6 +44,7 @@ TEST(MarkerTables, AreReadAsTheirHeadingsSay) {
 TEST(MarkerTables, DoNotTakeRowsForTitlesSilently) {
   EXPECT_EQ(cue_list(typed("0:00 A\n0:30 B, 2\n1:00\tC\n")), "A@0+0 B, 2@30+0 C@60+0 ");
   EXPECT_EQ(read_map_bytes("sword 1.2\naxe,2.4\nbow,3.5\n", {}).warnings.at(0).line, 1);
+  EXPECT_EQ(read_map_bytes("O:00 Intro\n0:30 Verse\n1:00 End\n", {}).warnings.at(0).line, 1);
 }
 
 TEST(MarkerTables, WithTwoPlausibleReadingsAreRefused) {
@@ -52,6 +53,10 @@ TEST(MarkerTables, WithTwoPlausibleReadingsAreRefused) {
            {"Cue,Time,Trigger\na,3,00:00:02:12\n", "--time-column"},
            {"Cue,Position,Time\na,1:06,3\n", "--time-column"},
            {"Cue,Start,Time\na,5,5\nb,9,2\n", "--time-column"},
+           {"Cue,When,Time\nA,0:01,3\nB,0:04,2\n", "--time-column"},
+           {"Go,In,Out\n0:01,3,4\n0:04,2,5\n", "--time-column"},
+           {"Cue,Time,Out\nA,0:01,3\n", "an end or a fade"},
+           {"Cue,Time (m.ss)\nA,0.05\n", "colon"},
            {"Fixture,Channel\nPar,12\nSpot,14\n", "--time-column"},
            {"1,Intro\n2,Verse\n3,Chorus\n", "numbers of the rows"},
            {"0.5,1,0,0\n1.5,0,1,0\n", "several columns"},
@@ -72,7 +77,9 @@ TEST(MarkerTables, WithOneReadingAreTakenAndDescribed) {
   for (const char* text :
        {"01. 0:02 a\n02. 0:08 b\n", "1) a - 0:02\n2) b – 0:08\n", "1 0:02 a\n2 0:08 b\n",
         "- (0:02) a\n- (0:08) b\n", "a    0:02\nb    0:08\n", "1,a,0:02\n2,b,0:08\n",
-        "2.0 a\n8.0 b\n", "Naam;Tijd\na;0:02\nb;0:08\n", "name,s,ms\na,2,2000\nb,8,8000\n"}) {
+        "2.0 a\n8.0 b\n", "Naam;Tijd\na;0:02\nb;0:08\n", "name,s,ms\na,2,2000\nb,8,8000\n",
+        "Cue,Song Time,What\na,0:02,x\nb,0:08,y\n", "name,time,fade\na,2,0:05\nb,8,0:03\n",
+        "name,time,clock\na,2,0:02\nb,8,0:08\n"}) {
     EXPECT_EQ(cue_list(typed(text)), "a@2+0 b@8+0 ") << text;
   }
   const MapFile chosen =

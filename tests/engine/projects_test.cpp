@@ -119,6 +119,16 @@ TEST(Captions, AreSpansNamedByTheirText) {
               HasSubstr("-->"));
 }
 
+TEST(Captions, LoseOnlyTheirMarkup) {
+  for (const auto& [written, text] : std::initializer_list<std::pair<std::string, std::string>>{
+           {" \nhello<00:00:01.500><c> world</c>", "hello world"},
+           {"<i>I <3 you</i> <laughs>", "I <3 you <laughs>"},
+           {"<< Bonjour >>", "<< Bonjour >>"},
+           {"<v.loud Mary>it&#39;s &quot;&#xE9;&quot; R&B; &amp;", "it's \"é\" R&B; &"}}) {
+    EXPECT_EQ(typed("WEBVTT\n\n00:01.000 --> 00:02.000\n" + written).cues.all()[0].name, text);
+  }
+}
+
 TEST(CueSheets, GiveASpanForEachTrack) {
   EXPECT_EQ(cue_list(sample("cue_sheet/duel.cue", {.song_length = 70s})),
             "sword@0+8.2 剑 é@8.2+57.8 Track 03@66+4 ");

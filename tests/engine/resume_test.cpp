@@ -177,6 +177,19 @@ TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
   EXPECT_EQ(restored->score->tempo->bpm_at({}), 60);
 }
 
+TEST(Resuming, ARepairOfATaggedTempoOutlivesTheGridThatListeningGivesIt) {
+  Segment tagged{"clock", std::make_shared<const Score>(Score{TempoMap{120, 0.2}, {}, {}})};
+  tagged.tagged_bpm = 120;
+  Stage first;
+  first.say("load --bpm 120");
+  first.say("half");
+  first.run_to(0.1);
+  std::vector<std::string> warnings;
+  const Bookmark bookmark = bookmark_of(saved_of(first).players(0),
+                                        show_of(std::make_shared<const Segment>(tagged)), warnings);
+  EXPECT_EQ(bookmark.library.segment("clock")->score->tempo->bpm_at({}), 60);
+}
+
 /// As the first release wrote it.
 v1::SavedShow first_release(const std::string& name) {
   v1::SavedShow show;

@@ -47,6 +47,14 @@ class CueSheets(Songs):
                 self.assertRegex(log, r"CSV:3: 'soon'(.|\n)*CSV:5: cues in bars(.|\n)*'late'")
         self.assertIn("exists", run("beatd", "analyze", song, "--bpm", 120, "--save").stderr)
 
+    def test_sheets_are_found_across_accents_and_a_stray_one_is_named(self):
+        for song, sheet in (("été", "ÉTÉ"), ("Caf\u00e9", "Cafe\u0301"), ("z", "z - Sheet1")):
+            self.audio(f"{song}.wav")
+            self.write(f"{sheet}.csv", "name,time,end\nhit,1,TBD\nback,2,1\n")
+        cues, log = self.render(self.folder, "cue/", "--bpm", 120, "--time-column", "Go")
+        self.assertEqual([time for _, time in cues], [1, 2, 4, 5])
+        self.assertIn("Sheet1.csv: no song", log)
+
     def test_a_named_map_replaces_the_sheet_and_must_be_right(self):
         song, sheet = self.audio("a.wav"), self.write("a.csv", "hit,1\n")
         self.assertEqual(self.render(song, "cue/", "--map", sheet)[0], [("hit", 1)])

@@ -17,6 +17,9 @@ void check_encoding(const std::string& encoding);
 /// Full-width digits, letters and brackets, and special spaces, as their plain forms.
 std::string with_plain_forms(std::string_view text);
 
+/// The same for names that differ only in letter case, or in how their accents are encoded.
+std::string folded(std::string_view name);
+
 std::string with_lf_line_ends(std::string text);
 
 /// The first line that could not be decoded, or 0. A guess at another encoding could change names
