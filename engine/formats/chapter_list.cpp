@@ -33,7 +33,7 @@ class ChapterLine {
     const std::string_view mark = word(false);
     const auto digits = mark.find_first_not_of("0123456789");
     if (mark == "-" || mark == "*" || mark == "•" ||
-        (digits + 1 == mark.size() && digits > 0 && (mark.back() == '.' || mark.back() == ')'))) {
+        (digits + 1 == mark.size() && digits > 0 && (mark.ends_with('.') || mark.ends_with(')')))) {
       rest_ = words::trim(line.substr(mark.size()));
     } else if (digits == std::string_view::npos) {  // A bare number counts the row, before a time.
       rest_ = words::trim(line.substr(mark.size()));

@@ -97,8 +97,8 @@ void refuse_binary(std::string_view head) {
   if (head.size() >= 4 && head[0] != 0 && head[1] == 0 && head[2] >= ' ' && head[3] == 0) {
     throw Error("it looks like UTF-16 text with no byte order mark; give --encoding utf-16le");
   }
-  if (std::ranges::any_of(head.substr(0, 1024),
-                          [](unsigned char c) { return c < '\t' || (c > '\r' && c < '\x1A'); })) {
+  const auto is_control = [](unsigned char c) { return c < '\t' || (c > '\r' && c < '\x1A'); };
+  if (std::ranges::count_if(head.substr(0, 1024), is_control) > 1) {  // One may be a stray.
     throw Error("it is a binary file, and neither audio nor a map in a format that beatd knows");
   }
 }

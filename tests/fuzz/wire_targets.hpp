@@ -67,7 +67,7 @@ inline void fuzz_request(std::string_view bytes) {
   const auto request = parsed<v1::Request>(bytes);
   static const Timeline timeline = timeline_of(fuzz_conductor());
   if (request.has_command()) {
-    fuzz_command(request.command(), {Folders{}});
+    fuzz_command(request.command(), {.access = {Folders{}}});
   } else if (request.has_judge()) {
     answer(request.judge(), timeline, {});
   } else if (request.has_score()) {
@@ -105,7 +105,8 @@ inline void fuzz_resume(std::string_view text) {
     for (const v1::SavedPlayer& player : show.players()) {
       v1::Command load;
       load.mutable_load()->set_bpm(120);
-      fuzz_command(load, {{Folders{}}, std::make_shared<const v1::SavedPlayer>(player)});
+      fuzz_command(load,
+                   {{.access = {Folders{}}}, std::make_shared<const v1::SavedPlayer>(player)});
     }
   }
 }
