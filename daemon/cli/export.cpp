@@ -18,7 +18,7 @@ std::string toml_text(const std::string& text) {
   const toml::value<std::string> value(text);
   std::ostringstream out;
   // Written as it is, the sign for a lost letter would pass for a fault of this file.
-  const bool garbled = text.find(kUndecodable) != std::string::npos;
+  const bool garbled = text.contains(kUndecodable);
   out << toml::toml_formatter{
       value, garbled ? toml::format_flags::none : toml::format_flags::allow_unicode_strings};
   return out.str();

@@ -85,6 +85,7 @@ std::string about_text(const About& about) {
   text += about.artist.empty() ? "" : "\n  artist " + words::printable(about.artist);
   text += about.preview ? "\n  preview " + words::format_clock(to_seconds(*about.preview)) : "";
   std::vector<std::string> names;
+  names.reserve(about.difficulties.size());
   for (const std::string& name : about.difficulties) {
     names.push_back(words::printable(name) + (name == about.difficulty ? " (chosen)" : ""));
   }

@@ -75,7 +75,7 @@ ResumeFile::ResumeFile(const DaemonConfig& config, const std::optional<v1::Comma
     } else {
       spdlog::info("the place that was saved is in other music, so this starts from the top");
     }
-  } else if (config.resume_file.empty() || text.find("beatd_resume_version") != std::string::npos ||
+  } else if (config.resume_file.empty() || text.contains("beatd_resume_version") ||
              text.find_first_not_of('\0') == std::string::npos) {
     if (!text.empty()) {
       const std::filesystem::path aside = source.string() + ".unread";

@@ -90,7 +90,7 @@ class Bridge : public Rig {
   [[nodiscard]] Lines sent(std::string_view with = "", std::string_view without = "\n") const {
     Lines found;
     std::ranges::copy_if(log, std::back_inserter(found), [&](const std::string& line) {
-      return line.find(with) != std::string::npos && line.find(without) == std::string::npos;
+      return line.contains(with) && !line.contains(without);
     });
     return found;
   }

@@ -179,8 +179,8 @@ TEST_P(SameAsPlain, TheLibraryGetsTheEventsThatAPlainSubscriberDoes) {
   run_to(time + 1);
 
   const auto text = [](const Event& event) {
-    return fmt::format("{} r{} f{} t{} late={}", event.id, int(event.revision), event.frame.index,
-                       wire::to_ns(event.heard_at), event.late);
+    return fmt::format("{} r{} f{} t{} late={}", event.id, static_cast<int>(event.revision),
+                       event.frame.index, wire::to_ns(event.heard_at), event.late);
   };
   for (std::size_t index = 0; index < topics.size(); ++index) {
     std::vector<std::string> expected;

@@ -105,8 +105,7 @@ inline void fuzz_resume(std::string_view text) {
     for (const v1::SavedPlayer& player : show.players()) {
       v1::Command load;
       load.mutable_load()->set_bpm(120);
-      fuzz_command(load,
-                   {{.access = {Folders{}}}, std::make_shared<const v1::SavedPlayer>(player)});
+      fuzz_command(load, {{Folders{}}, std::make_shared<const v1::SavedPlayer>(player)});
     }
   }
 }

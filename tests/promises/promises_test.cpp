@@ -190,7 +190,7 @@ void check_same_events(const ScriptRun& first, const ScriptRun& second, Describe
     std::array<std::vector<std::pair<std::string, FrameCount>>, 2> lists;
     for (const ScriptRun* run : {&first, &second}) {
       for (const Dispatch& each : *run->heard.at(kind)) {
-        if (std::string text = describe(each.event); !text.empty()) {
+        if (const std::string text = describe(each.event); !text.empty()) {
           lists.at(run == &first ? 0 : 1)
               .emplace_back(each.event.topic + each.event.name + ' ' + text,
                             each.event.frame.index);

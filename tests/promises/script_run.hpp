@@ -78,7 +78,7 @@ class ScriptRun {
       }
     });
     // The file of the show may be another by the next line.
-    if (line.command.find("load") != std::string::npos || command.has_cancel()) {
+    if (line.command.contains("load") || command.has_cancel()) {
       stage.device().take_commands();
     }
   }
