@@ -173,10 +173,19 @@ std::size_t AudioClock::observations_after_jump() const {
 }
 
 void AudioClock::jump(std::size_t observations, FrameCount period) {
-  recent_.erase(recent_.begin(), recent_.end() - static_cast<std::ptrdiff_t>(observations));
-  const Observation lowest =
-      std::ranges::min(recent_, {}, [&](auto& each) { return lateness_ns(each); });
+  const auto agreeing = recent_.end() - static_cast<std::ptrdiff_t>(observations);
+  const Observation lowest = *std::ranges::min_element(
+      agreeing, recent_.end(), {}, [&](const Observation& each) { return lateness_ns(each); });
   const double step = lateness_ns(lowest);
+  // The first callbacks after a halt may be too uneven to agree. They belong to the new line all
+  // the same, if they woke after the old one would have had them heard.
+  auto earliest = agreeing;
+  while (step > 0 && earliest != recent_.begin() && lateness_ns(earliest[-1]) > step / 2 &&
+         earliest[-1].woke_at > line_.time_of(earliest[-1].frame)) {
+    --earliest;
+  }
+  const Frame first = std::max(earliest->frame, map_.lines.back().first + 1);
+  recent_.erase(recent_.begin(), agreeing);
   before_jump_.reset();
   if (step > 0) {
     before_jump_ = {line_, recent_.back().frame + rate_.frames(kPhaseWindow), series_};
@@ -197,7 +206,6 @@ void AudioClock::jump(std::size_t observations, FrameCount period) {
   }
   line_.first = lowest.frame;
   line_.heard_at = lowest.at_dac;
-  const Frame first = std::max(recent_.front().frame, map_.lines.back().first + 1);
   map_.lines.push_back({.first = first, .heard_at = {}});
 }
 

@@ -11,6 +11,7 @@ class Following : public Rig {
 
   [[nodiscard]] std::vector<double> times() const {
     std::vector<double> seconds;
+    seconds.reserve(log.size());
     for (const Event& event : log) {
       seconds.push_back(std::round(to_seconds(event.local_time - local(0)) * 1e6) / 1e6);
     }

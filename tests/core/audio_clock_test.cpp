@@ -72,6 +72,16 @@ TEST_F(Card, ADropoutIsLockedOntoWithinThreeCallbacks) {
   EXPECT_NEAR(clock.rate_error_ppm(), 100, 2);
 }
 
+TEST_F(Card, AnUnevenFirstCallbackAfterAHaltIsOnTheNewLine) {
+  run(2000);
+  stall_chance = 0;
+  const Frame first = frame;
+  lost += 0.3;
+  woke = truth(first) - 5ms;  // 15 ms later than the callbacks that follow it.
+  run(20);
+  EXPECT_LT(std::chrono::abs(clock.map().time_of(first) - truth(first)), 200us);
+}
+
 TEST_F(Card, AnUnderflowFlagWithNoGapMovesNothing) {
   run(2000);
   underflow = true;

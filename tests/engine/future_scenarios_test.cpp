@@ -115,6 +115,7 @@ TEST_P(Future, TheReceiptSaysWhereAQuantizedCommandLands) {
   }
   stage.run_to(1.2);
   std::vector<FrameCount> frames;
+  frames.reserve(stage.receipts.size());
   for (const Receipt& receipt : stage.receipts) {
     frames.push_back(receipt.frame.value().index);
   }
