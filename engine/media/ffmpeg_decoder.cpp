@@ -18,6 +18,22 @@ namespace {
 /// Of ffmpeg's own AAC encoder, for files that do not state theirs.
 constexpr FrameCount kUsualAacDelay = 1024;
 
+/// The CodecDelay element: two bytes of id, one of size, and then nanoseconds.
+std::optional<SongTime> matroska_delay(std::string_view head) {
+  const std::size_t at = head.find("\x56\xAA");
+  const std::string_view element = head.substr(std::min(at, head.size()));
+  const std::size_t size = element.size() > 2 ? static_cast<unsigned char>(element[2]) ^ 0x80U : 0;
+  if (size < 1 || size > 8 || element.size() < 3 + size) {
+    return std::nullopt;
+  }
+  std::uint64_t delay = 0;
+  for (const char byte : element.substr(3, size)) {
+    delay = delay << 8 | static_cast<unsigned char>(byte);
+  }
+  return delay < 1'000'000'000 ? std::optional(song_time(static_cast<double>(delay) / 1e9))
+                               : std::nullopt;
+}
+
 class FfmpegDecoder final : public Decoder {
  public:
   FfmpegDecoder(std::filesystem::path path, FfmpegFormat kind, std::string_view head)
@@ -29,13 +45,10 @@ class FfmpegDecoder final : public Decoder {
                                    "FLAC or Ogg",
                                    kind.name));
     }
-    const auto holds = [&](const char* bytes) { return head.contains(bytes); };
-    const bool states_delay = holds("\x56\xAA");  // Matroska's CodecDelay.
-    const bool bare_aac =
-        demuxer_ == "aac" || (demuxer_ == "matroska" && holds("A_AAC") && !states_delay);
-    skipped_ = bare_aac ? kUsualAacDelay : 0;
-    if (bare_aac || demuxer_ == "avi" || demuxer_ == "asf" || demuxer_ == "flv" ||
-        demuxer_ == "ac3" || demuxer_.starts_with("mpeg")) {
+    cuts_delay_ = demuxer_ == "aac" || (demuxer_ == "matroska" && head.contains("A_AAC"));
+    stated_delay_ = demuxer_ == "matroska" ? matroska_delay(head) : std::nullopt;
+    if ((cuts_delay_ && !stated_delay_) || demuxer_ == "avi" || demuxer_ == "asf" ||
+        demuxer_ == "flv" || demuxer_ == "ac3" || demuxer_.starts_with("mpeg")) {
       format_.remark =
           "its format does not state the encoder's delay, so times from elsewhere may be up to "
           "50ms off; M4A and MP4 are exact";
@@ -101,6 +114,9 @@ class FfmpegDecoder final : public Decoder {
                                   filters,
                                   "-rematrix_maxval",
                                   "1"};
+    if (cuts_delay_) {  // Whatever this version of ffmpeg would have cut by itself.
+      line.insert(line.begin() + 1, {"-flags2", "+skip_manual"});
+    }
     if (knows_rate_) {
       line.insert(line.end(), {"-ar", std::to_string(format_.rate.hertz)});
     }
@@ -120,7 +136,9 @@ class FfmpegDecoder final : public Decoder {
                                   ? "it has no sound track"
                                   : "ffmpeg cannot decode it: " + said);
     }
-    read_raw(skipped_);
+    if (cuts_delay_) {
+      read_raw(stated_delay_ ? format_.rate.frames(*stated_delay_) : kUsualAacDelay);
+    }
   }
 
   /// Reads the WAV that ffmpeg writes, up to its samples.
@@ -170,7 +188,8 @@ class FfmpegDecoder final : public Decoder {
   std::string_view demuxer_;
   AudioFormat format_{};
   bool knows_rate_ = false;
-  FrameCount skipped_ = 0;
+  bool cuts_delay_ = false;  ///< Of AAC outside MP4, which ffmpeg leaves in.
+  std::optional<SongTime> stated_delay_;
   std::unique_ptr<platform::PipedProgram> program_;
   std::size_t channels_ = 1;
   std::vector<float> raw_;

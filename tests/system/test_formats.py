@@ -59,7 +59,8 @@ class Formats(Case):
             with self.subTest(song.name):
                 beats, left, log = self.render(song, "--bpm", 120)
                 self.assert_clicks_on(beats[1:8], left)
-                self.assertEqual("delay" in log, song.suffix in (".aac", ".mka"), log)
+                if song.suffix != ".mka":  # There, only a newer ffmpeg states the delay.
+                    self.assertEqual("delay" in log, song.suffix == ".aac", log)
                 if song.suffix in (".m4a", ".mp4", ".mov"):
                     self.assertEqual(self.inspect(song)[0]["frames"], 8 * PERIOD)
 
