@@ -3,8 +3,9 @@
 namespace beatd {
 
 Hold::Hold(const PlayerModel& player, Frame from) : from_(from), transport_(player.transport()) {
-  if (!player.arrangement.stopped(from)) {
-    playing_ = player.arrangement.last().occurrence;
+  if (const Arrangement& arrangement = player.arrangement; !arrangement.player.voices.empty()) {
+    last_ = arrangement.last().occurrence;
+    last_cut_at_ = arrangement.stopped(from) ? arrangement.last().cut_at : kHeldFrame;
   }
 }
 
@@ -22,9 +23,10 @@ void Hold::apply_to(Player& player) const {
     }
   }
   // A held command can end the music at the very point of the pause, as `loop off` does at a seam.
+  // Music that had ended there already stays ended, even if such a command cuts it again.
   for (Voice& voice : player.voices) {
-    if (paused && voice.occurrence == playing_ && voice.end <= transport_.time_at(from_)) {
-      voice.cut_at = kHeldFrame;
+    if (paused && voice.occurrence == last_ && voice.end <= transport_.time_at(from_)) {
+      voice.cut_at = last_cut_at_;
     }
   }
   for (TransportEvent& event : player.transport_events) {

@@ -17,7 +17,8 @@ class Hold {
  private:
   Frame from_;
   Transport transport_;
-  std::optional<Occurrence> playing_;
+  std::optional<Occurrence> last_;  ///< Of the voice that played, or had ended.
+  Frame last_cut_at_ = kHeldFrame;
 };
 
 }  // namespace beatd
