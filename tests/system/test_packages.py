@@ -90,6 +90,7 @@ class Packages(Case):
         needs = self.shell("patchelf", "--print-needed", bundle / "libbeatd.so")
         self.assertNotIn("libstdc", needs)
         self.assertTrue((bundle / "licences/libsndfile1.txt").exists())
+        self.assertIn("the beatd authors", (bundle / "licences/beatd.txt").read_text())
         source = shutil.copytree(ROOT / "clients/python", self.folder / "source")
         self.shell(
             sys.executable,
