@@ -24,10 +24,13 @@ void add_caption(CueMark cue, std::string_view text, MapFile& map) {
 SongTime caption_time(std::string_view word) {
   std::string text(words::trim(word));
   std::ranges::replace(text, ',', '.');
-  if (!text.contains(':') || is_timecode(text) || !looks_like_time(text)) {
-    throw Error(fmt::format("'{}' is not a time such as 01:06.27", words::printable(word)));
+  try {
+    if (text.contains(':') && !is_timecode(text)) {
+      return song_time(words::parse_seconds(text));
+    }
+  } catch (const Error&) {  // Ignored: it advises units, which captions do not have.
   }
-  return song_time(words::parse_seconds(text));
+  throw Error(fmt::format("'{}' is not a time such as 01:06.27", words::printable(word)));
 }
 
 class SubtitleReader {

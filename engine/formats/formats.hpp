@@ -9,7 +9,7 @@ namespace beatd {
 
 /// Tells the format by its signature, and takes a table for what has none. A format that is not
 /// read is named in the error, and so is a map that gives nothing.
-MapFile read_map_bytes(std::string_view bytes, MapOptions options);
+MapFile read_map_bytes(std::string_view bytes, const MapOptions& options);
 
 // These take UTF-8 with LF line ends.
 MapFile read_marker_table(std::string_view text, const MapOptions& options);

@@ -1,5 +1,7 @@
 #include "formats/marker_columns.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -125,6 +127,12 @@ MarkerColumn read_heading(std::string_view heading) {
 std::optional<std::size_t> MarkerColumns::find(ColumnRole role) const {
   const auto column = std::ranges::find(*this, role, &MarkerColumn::role);
   return column == end() ? std::nullopt : std::optional<std::size_t>(column - begin());
+}
+
+std::string MarkerColumns::called(std::size_t column) const {
+  const std::string& heading = at(column).heading;
+  return heading.empty() ? fmt::format("column {}", column + 1)
+                         : fmt::format("'{}'", words::printable(heading));
 }
 
 std::optional<MarkerColumns> columns_of_header(std::span<const std::string> cells,

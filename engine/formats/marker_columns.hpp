@@ -37,6 +37,8 @@ struct MarkerColumns : std::vector<MarkerColumn> {
   using vector::vector;
 
   [[nodiscard]] std::optional<std::size_t> find(ColumnRole role) const;
+  /// By its heading or its number, for a message.
+  [[nodiscard]] std::string called(std::size_t column) const;
 };
 
 /// Empty unless the cells are headings, and one of them is that of a time: `time_column`, if given.

@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "beatd/words/text.hpp"
 #include "formats/lines.hpp"
+#include "formats/marker_checks.hpp"
 
 namespace beatd {
 namespace {
-
-/// Seconds by which two columns for one time may differ.
-constexpr double kTimeRounding = 0.05;
 
 bool parse_ramp(std::string_view cell) {
   const std::string text = words::lower(cell);
@@ -30,17 +27,6 @@ TimeScale with_unit(TimeScale scale, TimeUnit of_heading) {
     scale.unit = of_heading;
   }
   return scale;
-}
-
-double clock_seconds_of(const CueMark& cue) {
-  const auto* time = std::get_if<SongTime>(&cue.at);
-  return time != nullptr ? to_seconds(*time) : 0;
-}
-
-bool is_total(std::string_view name) {
-  const std::string word = words::lower(name.substr(0, 16));
-  return word == "total" || word == "totals" || word == "total:" || word == "sum" ||
-         word == "grand total";
 }
 
 }  // namespace
@@ -135,58 +121,13 @@ void MarkerRows::check_rival(const TableRow& row, std::size_t column, const Time
       looks_like_time(cell) && (rival.rank >= columns_[time_].rank || cell.contains(':'));
   const auto differs = [&] {
     try {
-      const CueMark other{.name = {}, .at = place_in(row, column, scale)};
-      return other.at.index() == cue.at.index() &&
-             std::abs(clock_seconds_of(other) - clock_seconds_of(cue)) > kTimeRounding;
+      return are_other_times(place_in(row, column, scale), cue.at);
     } catch (const Error&) {
       return true;
     }
   };
   if (plausible && differs()) {
-    throw Error(two_times(called(column)));
-  }
-}
-
-std::string MarkerRows::two_times(const std::string& other) const {
-  return fmt::format("both {} and {} could be the time; say which with --time-column",
-                     called(time_), other);
-}
-
-/// On a lighting desk "Time" and "In" are fades. So plain numbers are not surely the times if
-/// another column has times on the clock that differ from them, and never go back.
-void MarkerRows::doubt_plain_times() const {
-  const auto is_rival = [&](const MarkerColumn& column) {
-    const auto cell_of = [&](const CueMark& cue) -> std::string_view {
-      const auto entry = cue.payload.find(column.heading);
-      return column.role == ColumnRole::name ? std::string_view(cue.name)
-             : entry != cue.payload.end()    ? std::string_view(entry->second)
-                                             : std::string_view{};
-    };
-    double before = 0;
-    bool differs = false;
-    for (const CueMark& cue : map_.cues) {
-      const std::string_view cell = cell_of(cue);
-      if (!cell.contains(':') || !looks_like_time(cell)) {
-        return false;
-      }
-      if (is_timecode(cell) && !options_.scale.fps) {
-        return true;
-      }
-      const double seconds = to_seconds(parse_clock_cell(cell, {.fps = options_.scale.fps}));
-      if (seconds < std::exchange(before, seconds)) {
-        return false;
-      }
-      differs = differs || std::abs(seconds - clock_seconds_of(cue)) > kTimeRounding;
-    }
-    return differs &&
-           (map_.cues.size() == 1 || cell_of(map_.cues.front()) != cell_of(map_.cues.back()));
-  };
-  for (std::size_t index = 0; index < columns_.size(); ++index) {
-    // A name such as `1:2` is no rival under a heading that says it is a name.
-    if (const MarkerColumn& column = columns_[index];
-        (column.role != ColumnRole::name || column.rank == 0) && is_rival(column)) {
-      throw LineError(two_times(called(index)), map_.cues.front().line);
-    }
+    throw Error(two_times(columns_, column));
   }
 }
 
@@ -195,8 +136,8 @@ void MarkerRows::read_extent(const TableRow& row, const TimeScale& scale, CueMar
   if (end_ && !row.cell(*end_).empty()) {
     if (columns_[*end_].rank == 1 && words::to_number(row.cell(*end_)) &&
         row.cell(time_).contains(':')) {
-      throw Error(
-          fmt::format("{} could be an end or a fade; call it 'end' or 'fade'", called(*end_)));
+      throw Error(fmt::format("{} could be an end or a fade; call it 'end' or 'fade'",
+                              columns_.called(*end_)));
     }
     cue.end = place_in(row, *end_, scale);  // Beside it, a length is rounded or in bars.
   } else if (duration_ && !row.cell(*duration_).empty()) {
@@ -208,12 +149,6 @@ void MarkerRows::read_extent(const TableRow& row, const TimeScale& scale, CueMar
     throw;
   }
   map_.warn(std::string(error.what()) + "; this cue is given no length", row.line);
-}
-
-std::string MarkerRows::called(std::size_t column) const {
-  const std::string& heading = columns_[column].heading;
-  return heading.empty() ? fmt::format("column {}", column + 1)
-                         : fmt::format("'{}'", words::printable(heading));
 }
 
 std::string MarkerRows::reading() const {
@@ -228,7 +163,7 @@ std::string MarkerRows::reading() const {
       break;
     }
     if (const auto role = static_cast<std::size_t>(columns_[column].role); role < kRoles.size()) {
-      parts.push_back(fmt::format("{} is {}", called(column), kRoles.at(role)));
+      parts.push_back(fmt::format("{} is {}", columns_.called(column), kRoles.at(role)));
     }
   }
   const TimeUnit unit = with_unit(options_.scale, columns_[time_].unit).unit;
@@ -297,42 +232,6 @@ void MarkerRows::read_marks(const TableRow& row) {
   }
 }
 
-/// A last row named Total is one if its time is the sum of the others.
-void MarkerRows::drop_total() {
-  const CueMark& last = map_.cues.back();
-  const auto says_total = [](const auto& entry) { return is_total(entry.second); };
-  if (map_.cues.size() < 2 ||
-      !(is_total(last.name) || std::ranges::any_of(last.payload, says_total))) {
-    return;
-  }
-  double sum = 0;
-  for (const CueMark& cue : map_.cues) {
-    sum += clock_seconds_of(cue);
-  }
-  if (sum > 0 && std::abs(sum - 2 * clock_seconds_of(last)) < 0.01) {
-    map_.warn("this row was taken for a total, not a cue", last.line);
-    map_.cues.pop_back();
-  }
-}
-
-void MarkerRows::doubt_seconds() const {
-  constexpr double kLongDay = 86'400;
-  const bool has_song = options_.song_length < kForever;
-  const double length = has_song ? to_seconds(options_.song_length) : kLongDay;
-  const CueMark& last = *std::ranges::max_element(map_.cues, {}, clock_seconds_of);
-  const auto beyond = std::ranges::count_if(
-      map_.cues, [&](const CueMark& cue) { return clock_seconds_of(cue) > 10 * length; });
-  const std::string doubt = fmt::format(
-      "{:.0f} is very late for seconds; say what the times count with --time-unit s, ms or samples",
-      clock_seconds_of(last));
-  if (has_song && 2 * beyond >= std::ssize(map_.cues)) {
-    throw LineError(doubt, last.line);
-  }
-  if (!has_song && clock_seconds_of(last) > length) {
-    map_.warn(doubt, last.line);
-  }
-}
-
 void MarkerRows::finish() {
   map_.reading = reading();
   if (map_.cues.empty() && first_fault_) {
@@ -341,13 +240,13 @@ void MarkerRows::finish() {
   if (map_.cues.empty()) {
     return;
   }
-  drop_total();
+  drop_total(map_);
   if (all_plain_ && options_.time_column.empty() && !columns_[time_].heading.empty() &&
       !columns_.find(ColumnRole::rest)) {
-    doubt_plain_times();
+    doubt_plain_times(columns_, options_, map_);
   }
   if (unit_in_doubt_) {
-    doubt_seconds();
+    doubt_seconds(options_, map_);
   }
 }
 

@@ -20,14 +20,9 @@ class MarkerRows {
   [[nodiscard]] MarkPlace place_in(const TableRow& row, std::size_t column, TimeScale scale) const;
   void check_rival(const TableRow& row, std::size_t column, const TimeScale& scale,
                    const CueMark& cue) const;
-  [[nodiscard]] std::string called(std::size_t column) const;
   /// Which columns and unit were chosen, in words.
   [[nodiscard]] std::string reading() const;
-  [[nodiscard]] std::string two_times(const std::string& other) const;
   void read_extent(const TableRow& row, const TimeScale& scale, CueMark& cue);
-  void doubt_plain_times() const;
-  void drop_total();
-  void doubt_seconds() const;
 
   MarkerColumns columns_;
   const MapOptions& options_;

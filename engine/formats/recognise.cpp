@@ -111,7 +111,7 @@ MapFile from_start(MapFile map, const MapOptions& options) {
   return map;
 }
 
-MapFile read_any(std::string_view bytes, const MapOptions& options) {
+MapFile read_any(std::string_view bytes, MapOptions options) {
   constexpr std::size_t kRiffHeader = 20;
   if (bytes.size() > kRiffHeader && bytes.starts_with("RIFF") && bytes.substr(8, 4) == "RMID") {
     bytes.remove_prefix(kRiffHeader);
@@ -138,6 +138,10 @@ MapFile read_any(std::string_view bytes, const MapOptions& options) {
     return reader(text, options);
   }
   refuse_foreign_text(head.text, options);
+  // --time-column is for those sheets of a folder that have such a column.
+  if (options.forgiving && !head.text.contains(words::lower(options.time_column))) {
+    options.time_column.clear();
+  }
   if (is_json(head.text)) {
     return read_json_table(text, options);
   }
@@ -148,13 +152,7 @@ MapFile read_any(std::string_view bytes, const MapOptions& options) {
 
 }  // namespace
 
-MapFile read_map_bytes(std::string_view bytes, MapOptions options) {
-  // --time-column is for those sheets of a folder that have such a column.
-  if (options.forgiving &&
-      !words::lower(decode(bytes.substr(0, kSignatureWithin), options.encoding))
-           .contains(words::lower(options.time_column))) {
-    options.time_column.clear();
-  }
+MapFile read_map_bytes(std::string_view bytes, const MapOptions& options) {
   MapFile map = read_any(bytes, options);
   if (map.cues.empty() && map.tempo.empty() && !map.timing) {
     throw Error(fmt::format("it gives no cues and no tempo (read as: {})", map.format));

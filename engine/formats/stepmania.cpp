@@ -80,6 +80,9 @@ class TagScanner {
   std::size_t opened_at_ = 0;
 };
 
+/// The game keeps 48 rows to a beat.
+double on_row(double quarters) { return std::round(quarters * 48) / 48; }
+
 /// Calls `use(quarter, value, line)` for each `beat=value` of a list.
 template <class Use>
 void for_each_entry(const SimfileTags& tags, std::string_view key, Use use) {
@@ -91,8 +94,7 @@ void for_each_entry(const SimfileTags& tags, std::string_view key, Use use) {
     check_mark_count(static_cast<std::size_t>(std::ranges::count(tag->second.value, ',')));
     for (const std::string_view entry : words::split(tag->second.value, ',')) {
       if (const auto [beat, value] = split_once(entry, '='); !words::trim(entry).empty()) {
-        // The game keeps 48 rows to a beat.
-        use(std::round(need_number(beat, "a beat") * 48) / 48, value, tag->second.line);
+        use(on_row(need_number(beat, "a beat")), value, tag->second.line);
       }
     }
   });
@@ -184,7 +186,7 @@ class StepReader {
         std::erase_if(rows, [](std::string_view row) { return words::trim(row).empty(); });
         for (std::size_t row = 0; row < rows.size(); ++row) {
           const double part = static_cast<double>(row) / static_cast<double>(rows.size());
-          read_row(lanes_of(words::trim(rows[row])), Quarters{start + std::round(part * 192) / 48});
+          read_row(lanes_of(words::trim(rows[row])), Quarters{start + on_row(4 * part)});
         }
         start += 4;
       }
@@ -229,7 +231,7 @@ void mark_fakes(const SimfileTags& tags, std::vector<CueMark>& notes) {
   for (const std::string_view key : {"fakes", "warps"}) {
     std::map<double, double> reaches;  // From each start, the furthest end so far.
     for_each_entry(tags, key, [&](double quarter, std::string_view length, auto /*line*/) {
-      reaches[quarter] = quarter + std::round(need_number(length, "a number") * 48) / 48;
+      reaches[quarter] = quarter + on_row(need_number(length, "a number"));
     });
     double furthest = 0;
     for (auto& [start, end] : reaches) {

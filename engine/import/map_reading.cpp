@@ -157,7 +157,7 @@ MapFile read_map(const std::filesystem::path& path, MapOptions options) {
   const std::string bytes = read_bytes(path);
   options.file_name = words::lower(path.filename().string());
   try {
-    MapFile map = read_map_bytes(bytes, std::move(options));
+    MapFile map = read_map_bytes(bytes, options);
     map.path = path;
     warn_of_garbled_names(map);
     return map;

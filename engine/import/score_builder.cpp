@@ -161,18 +161,17 @@ Score build_score(const TempoOptions& options, std::vector<MapFile> maps, MapFil
   cues.reserve(count);
   for (MapFile& map : maps) {
     for (CueMark& mark : map.cues) {
-      const std::size_t line = mark.line;
       try {
         cues.push_back(place_cue(mark, score));
       } catch (const Error& error) {
         constexpr std::size_t kMostForgiven = 20;
+        const std::string fault = file_error(map.path, error.what(), mark.line).what();
         if (!map.forgiving || forgiven == nullptr || forgiven->size() == kMostForgiven) {
-          throw file_error(map.path, error.what(), line);
+          throw Error(fault);
         }
         const auto* time = std::get_if<SongTime>(&mark.at);
         forgiven->push_back(
-            file_error(map.path, error.what(), line).what() +
-            std::string(time != nullptr ? "; it is given no length" : "; this cue is left out"));
+            fault + (time != nullptr ? "; it is given no length" : "; this cue is left out"));
         if (time != nullptr) {
           cues.push_back({std::move(mark.name), *time, {}, std::move(mark.payload)});
         }

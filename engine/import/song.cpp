@@ -123,14 +123,14 @@ void name_after_chart(const std::filesystem::path& chart, Song& song) {
   song.segment.name = usable ? as_cue_name(title) : song.other_name;
 }
 
-void choose_sheet(ScoreSources& sources, Listings& listings, Song& song) {
+void choose_sheet(const ScoreSources& sources, Listings& listings, Song& song) {
   const auto sheet = sheet_beside(song, listings);
   const auto is_named = [&](const std::filesystem::path& map) {
     std::error_code ignored;
     return std::filesystem::equivalent(map, *sheet, ignored);
   };
   if (sheet && sources.maps.empty()) {
-    sources.sheet = *sheet;
+    song.sheet = *sheet;
   } else if (sheet && std::ranges::none_of(sources.maps, is_named)) {
     song.warnings.emplace_back(
         file_error(*sheet, "it is not used, since other maps are named; add it with --map").what());
@@ -141,10 +141,10 @@ void choose_sheet(ScoreSources& sources, Listings& listings, Song& song) {
 void read_score_and_sheet(ScoreSources sources, const ImportContext& context, Listings& listings,
                           Song& song) {
   std::string fault;
-  if (!sources.sheet.empty()) {
+  if (!song.sheet.empty()) {
     try {
       ScoreSources with_sheet = sources;
-      with_sheet.maps.push_back(sources.sheet);
+      with_sheet.maps.push_back(song.sheet);
       Song tried = song;
       read_score(std::move(with_sheet), context, listings, tried);
       song = std::move(tried);

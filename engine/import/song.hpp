@@ -27,8 +27,9 @@ struct Song {
   Segment segment;
   std::vector<std::string> warnings{};
   std::vector<StemFile> files{};
-  std::filesystem::path path{};  ///< Of the audio or chart by which it was named.
-  std::string other_name{};      ///< That of a chart's file or folder.
+  std::filesystem::path path{};   ///< Of the audio or chart by which it was named.
+  std::filesystem::path sheet{};  ///< The cue sheet that it took, or tried to.
+  std::string other_name{};       ///< That of a chart's file or folder.
   std::optional<double> tagged_bpm{};
   bool is_listened_to = false;              ///< Now, or when it is played.
   std::optional<SampleRate> stated_rate{};  ///< By a map. That of the audio wins.
@@ -48,9 +49,8 @@ struct ScoreSources {
   TempoOptions tempo{};
   v1::MapOptions options{};
   std::vector<std::filesystem::path> maps{};
-  MapFile own{};                  ///< The marks that a show has inline.
-  std::filesystem::path sheet{};  ///< The map that was only found beside the song.
-  bool is_segment = false;        ///< Of a show file.
+  MapFile own{};            ///< The marks that a show has inline.
+  bool is_segment = false;  ///< Of a show file.
   Listening listening = Listening::never;
 };
 

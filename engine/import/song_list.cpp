@@ -93,7 +93,7 @@ class ListBuilder {
     for (const ListedSong& song : songs) {
       try {
         add_song(song.path);
-        taken.insert(sheet_beside(songs_.back(), listings_).value_or(""));
+        taken.insert(songs_.back().sheet);
         if (!song.difficulties.empty()) {
           songs_.back().segment.about.difficulties = song.difficulties;
         }

@@ -51,7 +51,7 @@ std::vector<MapFile> read_maps(const ScoreSources& sources, MapOptions options, 
                                Song& song) {
   std::vector<MapFile> maps;
   for (const std::filesystem::path& path : sources.maps) {
-    options.forgiving = path == sources.sheet;
+    options.forgiving = path == song.sheet;
     MapFile& map = maps.emplace_back(read_map(path, options));
     apply_song_ini(map, options.encoding, listings);
     if ((map.about.title + map.about.artist).contains(kUndecodable)) {

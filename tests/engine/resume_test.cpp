@@ -162,17 +162,22 @@ TEST(Resuming, WhatCommandsChangedIsKeptUnlessTheFileHasChangedIt) {
   EXPECT_EQ(second.position().bpm, 140);
 }
 
-TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
-  Segment unheard{"clock", std::make_shared<const Score>()};
-  unheard.awaits_beats.emplace();
+/// Saves a clock of 120 BPM after `half`, and restores it where the files now give `fresh`.
+std::shared_ptr<const Segment> with_saved_repair(const Segment& fresh) {
   Stage first;
   first.say("load --bpm 120");
   first.say("half");
   first.run_to(0.1);
   std::vector<std::string> warnings;
-  const auto restored = bookmark_of(saved_of(first).players(0),
-                                    show_of(std::make_shared<const Segment>(unheard)), warnings)
-                            .library.segment("clock");
+  return bookmark_of(saved_of(first).players(0), show_of(std::make_shared<const Segment>(fresh)),
+                     warnings)
+      .library.segment("clock");
+}
+
+TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
+  Segment unheard{"clock", std::make_shared<const Score>()};
+  unheard.awaits_beats.emplace();
+  const auto restored = with_saved_repair(unheard);
   EXPECT_FALSE(restored->awaits_beats);
   EXPECT_EQ(restored->score->tempo->bpm_at({}), 60);
 }
@@ -180,14 +185,7 @@ TEST(Resuming, ARepairIsNotUndoneByListeningAgain) {
 TEST(Resuming, ARepairOfATaggedTempoOutlivesTheGridThatListeningGivesIt) {
   Segment tagged{"clock", std::make_shared<const Score>(Score{TempoMap{120, 0.2}, {}, {}})};
   tagged.tagged_bpm = 120;
-  Stage first;
-  first.say("load --bpm 120");
-  first.say("half");
-  first.run_to(0.1);
-  std::vector<std::string> warnings;
-  const Bookmark bookmark = bookmark_of(saved_of(first).players(0),
-                                        show_of(std::make_shared<const Segment>(tagged)), warnings);
-  EXPECT_EQ(bookmark.library.segment("clock")->score->tempo->bpm_at({}), 60);
+  EXPECT_EQ(with_saved_repair(tagged)->score->tempo->bpm_at({}), 60);
 }
 
 /// As the first release wrote it.

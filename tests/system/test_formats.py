@@ -59,8 +59,9 @@ class Formats(Case):
             with self.subTest(song.name):
                 beats, left, log = self.render(song, "--bpm", 120)
                 self.assert_clicks_on(beats[1:8], left)
-                if song.suffix != ".mka":  # There, only a newer ffmpeg states the delay.
-                    self.assertEqual("delay" in log, song.suffix == ".aac", log)
+                # Only a newer ffmpeg writes Matroska's CodecDelay element.
+                unstated = song.suffix == ".mka" and b"\x56\xaa\x84" not in song.read_bytes()[:1024]
+                self.assertEqual("delay" in log, song.suffix == ".aac" or unstated, log)
                 if song.suffix in (".m4a", ".mp4", ".mov"):
                     self.assertEqual(self.inspect(song)[0]["frames"], 8 * PERIOD)
 
